@@ -1,0 +1,53 @@
+# A thin front for CMake. Each target installs the pinned tools that it needs into .deps/.
+
+DEPS := $(CURDIR)/.deps
+BUILD_TOOLS := $(DEPS)/build/bin
+DEV_TOOLS := $(DEPS)/dev/bin
+JOBS ?= $(shell nproc)
+
+# $(call cmake_build,FOLDER,CONFIGURE_OPTIONS,TARGETS)
+define cmake_build
+	@test -f $(1)/build.ninja || $(BUILD_TOOLS)/cmake -S . -B $(1) -G Ninja --log-level=WARNING \
+		--toolchain cmake/PinnedToolchain.cmake $(2)
+	@$(BUILD_TOOLS)/cmake --build $(1) --parallel $(JOBS) --target $(3)
+endef
+
+# $(call run_tests,FOLDER,PYTEST_OPTIONS)
+define run_tests
+	$(BUILD_TOOLS)/ctest --test-dir $(1) --parallel $(JOBS) --output-on-failure
+	ASSAY_BUILD=$(CURDIR)/$(1) $(DEV_TOOLS)/pytest --numprocesses $(JOBS) $(2)
+endef
+
+.PHONY: all demo test test-programs test-sanitized lint format clean build-env dev-env
+
+all: build-env
+	$(call cmake_build,build,,all)
+
+demo: all
+	@scripts/demo.sh
+
+test-programs: build-env dev-env
+	$(call cmake_build,build,,all test-programs)
+
+test: test-programs
+	$(call run_tests,build,)
+
+# The real model's time goes to llama-server, which the sanitizers do not see.
+test-sanitized: build-env dev-env
+	$(call cmake_build,build-sanitized,-DASSAY_SANITIZE=address$(comma)undefined,all test-programs)
+	$(call run_tests,build-sanitized,-m "not slow")
+
+# FILES=... limits either of these to some files or folders.
+lint: all dev-env
+	@scripts/lint.sh $(FILES)
+
+format: dev-env
+	@scripts/lint.sh --fix $(FILES)
+
+clean:
+	rm -rf build build-*
+
+build-env dev-env: %-env:
+	@scripts/make-env.sh env/$*.lock $(DEPS)/$*
+
+comma := ,

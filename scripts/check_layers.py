@@ -1,0 +1,74 @@
+"""Checks the include order of the layout, and that each library stays in its own folder."""
+
+import re
+import sys
+from pathlib import Path
+
+# A folder may include itself and the folders on earlier lines.
+LAYERS = [
+    ["base"],
+    ["net"],
+    ["hub"],
+    ["data", "store", "sandbox", "stats", "metric", "atif"],
+    ["model"],
+    ["judge"],
+    ["task"],
+    ["run"],
+    ["report", "build", "tune"],
+    ["cli", "api"],
+]
+
+LIBRARY_HOMES = {
+    "curl/": "net",
+    "sqlite3.h": "store",
+    "openssl/": "base",
+    "pcre2.h": "base",
+    "utf8proc.h": "base",
+    "yaml.h": "base",
+    "zip.h": "data",
+    "expat.h": "data",
+    "zlib.h": "data",
+    "zstd.h": "data",
+    "microhttpd.h": "report",
+}
+
+DEPTH = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}
+INCLUDE = re.compile(r'\s*#\s*include\s+(["<])([^">]+)')
+
+
+def fault(folder: str, bracket: str, header: str) -> str | None:
+    """Says why a file in `folder` may not include `header`."""
+    if bracket == "<":
+        for start, home in LIBRARY_HOMES.items():
+            if header.startswith(start) and folder != home:
+                return f"<{header}> belongs to src/{home}"
+        return None
+    target = header.split("/")[0]
+    if target in (folder, "assay"):
+        return None
+    if target not in DEPTH:
+        return f'"{header}" must be written from src/, as "FOLDER/FILE.h"'
+    if DEPTH[target] >= DEPTH[folder]:
+        return f"src/{folder} may not include src/{target}"
+    return None
+
+
+def faults_under(source: Path) -> list[str]:
+    """Lists every include below `source` that breaks the layout."""
+    found = []
+    for path in sorted(source.rglob("*")):
+        if path.suffix not in (".c", ".h", ".cpp"):
+            continue
+        folder = path.relative_to(source).parts[0]
+        if folder not in DEPTH:
+            found.append(f"{path}: src/{folder} is not in the layout")
+            continue
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            include = INCLUDE.match(line)
+            if include and (reason := fault(folder, include[1], include[2])):
+                found.append(f"{path}:{number}: {reason}")
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults_under(Path(sys.argv[1]))) or None)

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Runs every linter over the files given, or over the whole project. `make lint` sets up for it.
+# usage: lint.sh [--fix] [FILE...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+PATH=$PWD/.deps/dev/bin:$PATH
+
+fix=false
+if [ "${1:-}" = --fix ]; then
+  fix=true
+  shift
+fi
+
+# Prints the files to check whose names match the pattern.
+chosen=("$@")
+matching() {
+  git ls-files --cached --others --exclude-standard -- "${chosen[@]}" | grep -E "$1" |
+    while read -r file; do [ ! -f "$file" ] || echo "$file"; done || true
+}
+mapfile -t c_files < <(matching '\.(c|h|cpp)$')
+mapfile -t python_files < <(matching '\.py$')
+mapfile -t typed_files < <(matching '\.py$' | grep -v '^tests/')
+mapfile -t shell_files < <(matching '^(\.ci/run|(scripts|bench|packaging)/.*\.sh)$')
+
+if $fix; then
+  [ ${#c_files[@]} = 0 ] || clang-format -i "${c_files[@]}"
+  [ ${#python_files[@]} = 0 ] || ruff check --quiet --select I --fix "${python_files[@]}"
+  [ ${#python_files[@]} = 0 ] || ruff format --quiet "${python_files[@]}"
+  exit 0
+fi
+
+status=0
+python scripts/check_layers.py src || status=1
+[ ${#c_files[@]} = 0 ] || clang-format --dry-run --Werror "${c_files[@]}" || status=1
+[ ${#shell_files[@]} = 0 ] || shellcheck "${shell_files[@]}" || status=1
+[ ${#python_files[@]} = 0 ] || ruff check --quiet "${python_files[@]}" || status=1
+[ ${#python_files[@]} = 0 ] || ruff format --quiet --check "${python_files[@]}" || status=1
+[ ${#typed_files[@]} = 0 ] || mypy --no-error-summary "${typed_files[@]}" || status=1
+
+# clang-tidy must see the C library that the compiler sees.
+compiler=$(sed -n 's/^ASSAY_COMPILER:INTERNAL=//p' build/CMakeCache.txt)
+matching '\.(c|cpp)$' | xargs -r -n 4 -P "$(nproc)" clang-tidy -p build --quiet \
+  --extra-arg=-fno-caret-diagnostics --extra-arg="--sysroot=$("$compiler" -print-sysroot)/" 2>&1 |
+  sed -E '/^\[[0-9]+\/[0-9]+\] Processing|warnings? generated/d' || status=1
+
+[ $status != 0 ] || echo "lint: clean"
+exit $status

@@ -1,0 +1,14 @@
+// Ctrl-C, SIGTERM and SIGHUP as a request that long loops look at, so that they can store what
+// they have. A second signal ends the process at once.
+#ifndef ASSAY_BASE_INTERRUPT_H
+#define ASSAY_BASE_INTERRUPT_H
+
+#include "base/error.h"
+
+// Also turns SIGPIPE and SIGXFSZ into errors of the write that caused them.
+void interrupt_install(void);
+
+// False, with ERROR_INTERRUPTED, once a signal has come.
+bool interrupt_check(Error *error);
+
+#endif

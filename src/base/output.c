@@ -1,0 +1,67 @@
+#include "base/output.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { FLUSH_SIZE = 1 << 16 };
+
+bool output_open(Output *output, const char *path, Error *error) {
+    *output = (Output){.fd = STDOUT_FILENO};
+    if (!path || strcmp(path, "-") == 0) {
+        return path_format(&output->path, error, "standard output");
+    }
+    // A link is followed, so that the rename replaces its target and not the link.
+    if (!realpath(path, output->path.text) && !path_format(&output->path, error, "%s", path)) {
+        return false;
+    }
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        output->fd = open(path, O_WRONLY | O_CLOEXEC);
+    } else if (path_format(&output->draft, error, "%s.part-XXXXXX", output->path.text)) {
+        output->fd = mkostemp(output->draft.text, O_CLOEXEC);
+    } else {
+        return false;
+    }
+    return output->fd >= 0 || error_errno(error, ERROR_FAILED, "cannot write %s", path);
+}
+
+static bool write_out(const Output *output, const Buffer *content, Error *error) {
+    return buffer_check(content, error) &&
+           (file_write_all(output->fd, buffer_str(content)) ||
+            error_errno(error, ERROR_FAILED, "cannot write %s", output->path.text));
+}
+
+bool output_flush(Output *output, Error *error) {
+    if (output->pending.len < FLUSH_SIZE) {
+        return buffer_check(&output->pending, error);
+    }
+    bool ok = write_out(output, &output->pending, error);
+    buffer_clear(&output->pending);
+    return ok;
+}
+
+bool output_close(Output *output, bool ok, Error *error) {
+    ok = ok && write_out(output, &output->pending, error);
+    buffer_free(&output->pending);
+    if (output->draft.text[0]) {
+        if (ok && (fsync(output->fd) != 0 || rename(output->draft.text, output->path.text) != 0)) {
+            ok = error_errno(error, ERROR_FAILED, "cannot write %s", output->path.text);
+        }
+        if (!ok) {
+            (void)unlink(output->draft.text);
+        }
+    }
+    if (output->fd != STDOUT_FILENO) {
+        close(output->fd);
+    }
+    return ok;
+}
+
+bool output_write(const char *path, const Buffer *content, Error *error) {
+    Output output;
+    return output_open(&output, path, error) &&
+           output_close(&output, write_out(&output, content, error), error);
+}

@@ -1,0 +1,21 @@
+# Each unit/test_NAME.c is a cmocka program. The other files in unit/ are linked into all of them.
+pkg_check_modules(CMOCKA REQUIRED QUIET IMPORTED_TARGET cmocka)
+
+file(GLOB test_sources CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB support_sources CONFIGURE_DEPENDS unit/*.c)
+list(REMOVE_ITEM support_sources ${test_sources})
+
+add_library(test_support STATIC EXCLUDE_FROM_ALL ${support_sources})
+target_link_libraries(test_support PUBLIC assay_core PkgConfig::CMOCKA)
+set_source_files_properties(unit/support.c PROPERTIES
+                            COMPILE_DEFINITIONS SOURCE_ROOT="${CMAKE_SOURCE_DIR}")
+
+add_custom_target(test-programs)
+foreach(source ${test_sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_dependencies(test-programs ${name})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endforeach()

@@ -1,0 +1,90 @@
+"""Runs the built program, and finds the files that tests read."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ASSAY_BUILD", ROOT / "build"))
+IS_SANITIZED = "sanitized" in BUILD.name
+SANITIZER_STATUS = 99
+
+
+def shared(name):
+    """A path below ../shared/data. Skips the test where that is absent."""
+    path = ROOT.parent / "shared" / "data" / name
+    if not path.exists():
+        pytest.skip(f"../shared/data/{name} is absent")
+    return path
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
+    return path
+
+
+def parse_jsonl(text):
+    return [json.loads(line) for line in text.split("\n") if line]
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.005)
+
+
+class Assay:
+    def __init__(self, folder):
+        self.folder = folder
+        self.children = []
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "ASSAY_CACHE": str(folder / "cache"),
+            # A test reaches only the servers that it sets up, unless it calls use_real_cache.
+            "HF_HUB_OFFLINE": "1",
+            "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+            "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+        }
+
+    def use_real_cache(self):
+        """For the real model: the user's own cache and network settings, but no key."""
+        own = {name: self.env[name] for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS")}
+        self.env = {k: v for k, v in os.environ.items() if not k.endswith("_KEY")} | own
+
+    def start(self, *arguments, env=None, **options):
+        """Starts a command and returns its Popen. A variable set to None is removed."""
+        merged = {k: v for k, v in (self.env | (env or {})).items() if v is not None}
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        child = subprocess.Popen(
+            [BUILD / "assay", *map(str, arguments)],
+            **({"cwd": self.folder, "env": merged, "encoding": "utf-8"} | pipes | options),
+        )
+        self.children.append(child)
+        return child
+
+    def __call__(self, *arguments, status=0, stdin=None, timeout=120, **options):
+        """Runs a command to its end and checks its exit status (None takes any but a crash)."""
+        child = self.start(*arguments, stdin=subprocess.PIPE, **options)
+        out, err = child.communicate(stdin or "", timeout=timeout)
+        assert child.returncode >= 0 and child.returncode != SANITIZER_STATUS, err
+        assert status in (None, child.returncode), f"exit {child.returncode}: {err}"
+        return subprocess.CompletedProcess(arguments, child.returncode, out, err)
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+    def rows(self, run):
+        """The samples of a run, as exported."""
+        return parse_jsonl(self("export", run, "--format", "jsonl").stdout)
+
+    def stop_all(self):
+        for child in self.children:
+            if child.poll() is None:
+                child.kill()
+                child.communicate()

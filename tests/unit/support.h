@@ -1,0 +1,41 @@
+// What every unit test includes.
+#ifndef ASSAY_TESTS_SUPPORT_H
+#define ASSAY_TESTS_SUPPORT_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "base/file.h"
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+
+// For a call that returns false or NULL on failure: shows the message.
+#define assert_ok(call, error) support_assert_ok(!!(call), &(error), __FILE__, __LINE__)
+#define assert_str(actual, expected) support_assert_str(actual, expected, __FILE__, __LINE__)
+#define assert_fails(call, error, wanted_code, fragment)                                           \
+    support_assert_fails(!(call), &(error), wanted_code, fragment, __FILE__, __LINE__)
+
+void support_stop(const char *message, const char *file, int line) __attribute__((noreturn));
+
+static inline void support_assert_ok(bool ok, const Error *error, const char *file, int line) {
+    if (!ok) {
+        support_stop(error->message, file, line);
+    }
+}
+
+void support_assert_str(Str actual, const char *expected, const char *file, int line);
+void support_assert_fails(bool failed, const Error *error, ErrorCode code, const char *fragment,
+                          const char *file, int line);
+
+// A file of the project, by its path from the root.
+Path project_file(const char *name);
+// A file below ../shared/data. Skips the test, visibly, where that is absent.
+Path shared_file(const char *name);
+// A path in a folder that is removed when the program ends. With `content`, the file is written.
+Path scratch_file(const char *name, Str content);
+
+#endif
