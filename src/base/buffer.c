@@ -108,11 +108,11 @@ bool array_reserve(void *items, size_t *capacity, size_t count, size_t element_s
     size_t larger = count < 8 ? 8 : count + (count / 2);
     void *array = NULL;
     memcpy(&array, items, sizeof array);
-    array = realloc(array, larger * element_size);
-    if (!array) {
+    void *grown = realloc(array, larger * element_size);
+    if (!grown) {
         return error_memory(error);
     }
-    memcpy(items, &array, sizeof array);
+    memcpy(items, &grown, sizeof grown);
     *capacity = larger;
     return true;
 }

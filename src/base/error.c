@@ -12,7 +12,7 @@ __attribute__((format(printf, 3, 0))) static void compose(Error *error, const ch
     int length = vsnprintf(text, sizeof text, format, arguments);
     if (length < 0) {
         text[0] = '\0';
-    } else if (tail && (size_t)length + 2 < sizeof text) {
+    } else if (*tail && (size_t)length + 2 < sizeof text) {
         size_t room = sizeof text - (size_t)length;
         (void)snprintf(text + length, room, ": %.*s", (int)room - 3, tail);
     }
@@ -22,7 +22,7 @@ __attribute__((format(printf, 3, 0))) static void compose(Error *error, const ch
 void error_format(Error *error, ErrorCode code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    compose(error, NULL, format, arguments);
+    compose(error, "", format, arguments);
     va_end(arguments);
     error->code = code;
 }
