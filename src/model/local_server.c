@@ -1,0 +1,200 @@
+#include "model/local_server.h"
+
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/console.h"
+#include "base/paths.h"
+#include "base/process.h"
+#include "model/local_folder.h"
+#include "model/log_tail.h"
+#include "net/blocking.h"
+
+enum { CONTEXT_TOKENS = 8192, LONGEST_LOAD_SECONDS = 1800 };
+
+struct LocalServer {
+    LocalServer *next;
+    int users;
+    Digest digest;
+    int slots;
+    LocalFolder folder;
+    Process process;
+};
+
+static LocalServer *running;
+
+// llama-server takes any option from a LLAMA_* variable. These only say where the work is done.
+// The others could change the replies behind the run's back, or the way to the server.
+static const char *const HARDWARE_VARIABLES[] = {
+    "LLAMA_ARG_THREADS", "LLAMA_ARG_DEVICE", "LLAMA_ARG_N_GPU_LAYERS", "LLAMA_ARG_MAIN_GPU",
+    "LLAMA_ARG_SPLIT_MODE", "LLAMA_ARG_TENSOR_SPLIT", "LLAMA_ARG_CPU_MOE", "LLAMA_ARG_N_CPU_MOE"};
+
+static bool is_withheld(Str name) {
+    for (size_t i = 0; i < COUNT_OF(HARDWARE_VARIABLES); i++) {
+        if (str_is(name, HARDWARE_VARIABLES[i])) {
+            return false;
+        }
+    }
+    return str_starts_with(name, "LLAMA_");
+}
+
+static const char **make_environment(Arena *arena) {
+    size_t inherited = 0;
+    while (environ[inherited]) {
+        inherited++;
+    }
+    const char **entries = arena_alloc(arena, inherited + 2, sizeof *entries);
+    size_t count = 0;
+    for (size_t i = 0; entries && i < inherited; i++) {
+        Str name = {environ[i], strcspn(environ[i], "=")};
+        if (is_withheld(name)) {
+            entries[count++] = arena_copy(arena, name).ptr;
+        }
+    }
+    if (entries && !getenv("OMP_WAIT_POLICY")) {
+        entries[count] = "OMP_WAIT_POLICY=passive";
+    }
+    return entries;
+}
+
+static bool read_setting(const char *name, int most, int *value, Error *error) {
+    Str text = str_trim(str_from(getenv(name)));
+    int64_t number = *value;
+    if (text.len && (!str_to_int(text, &number) || number < 1 || number > most)) {
+        return error_set(error, ERROR_INPUT, "%s must be a whole number from 1 to %d", name, most);
+    }
+    *value = (int)number;
+    return true;
+}
+
+static bool find_program(Path *program, Error *error) {
+    Path found;
+    if (!paths_program(&found, "llama-server")) {
+        return error_set(error, ERROR_FAILED,
+                         "a local model needs llama-server on PATH. Install llama.cpp, as with "
+                         "`micromamba install -c conda-forge llama.cpp`");
+    }
+    // PATH may be relative, and the server starts in its own folder.
+    return realpath(found.text, program->text) || error_errno(error, ERROR_FAILED, "%s", found.text);
+}
+
+static bool launch(LocalServer *server, const LocalWeights *weights, Error *error) {
+    int context = CONTEXT_TOKENS;
+    Path program;
+    if (!read_setting("ASSAY_LOCAL_SLOTS", 256, &server->slots, error) ||
+        !read_setting("ASSAY_LOCAL_CONTEXT", 1 << 22, &context, error) ||
+        !find_program(&program, error) || !local_folder_make(&server->folder, error)) {
+        return false;
+    }
+    Arena arena = {0};
+    // clang-format off
+    const char *argv[] = {
+        program.text, "--model", weights->file.text, "--host", LOCAL_SOCKET_NAME, "--jinja",
+        "--parallel", arena_printf(&arena, "%d", server->slots).ptr,
+        "--ctx-size", arena_printf(&arena, "%" PRId64, (int64_t)context * server->slots).ptr,
+        "--no-cache-prompt", "--cache-ram", "0",
+        // A request's own settings are then the only ones that shape the sampling.
+        "--temp", "1", "--top-k", "0", "--top-p", "1", "--min-p", "0", "--repeat-penalty", "1",
+        "--no-webui", "--no-warmup", "--offline", NULL};
+    // clang-format on
+    ProcessOptions options = {.argv = argv,
+                              .environment = make_environment(&arena),
+                              .folder = server->folder.path.text,
+                              .output = server->folder.log,
+                              .errors = server->folder.log};
+    bool ok = arena_check(&arena, error) && process_start(&server->process, &options, error);
+    arena_free(&arena);
+    return ok;
+}
+
+static LogTail last_words(const LocalServer *server) {
+    char end[4096];
+    off_t size = lseek(server->folder.log, 0, SEEK_END);
+    off_t start = size > (off_t)sizeof end ? size - (off_t)sizeof end : 0;
+    ssize_t length = pread(server->folder.log, end, sizeof end, start);
+    return log_tail((Str){end, length > 0 ? (size_t)length : 0}, 8);
+}
+
+bool local_server_check(LocalServer *server, Error *error) {
+    return !process_wait(&server->process, 0) ||
+           error_set(error, ERROR_FAILED, "llama-server ended with status %d: %s",
+                     server->process.status, last_words(server).text);
+}
+
+static bool wait_until_ready(LocalServer *server, const LocalWeights *weights, Error *error) {
+    BlockingRequest request = {.url = "http://localhost/health",
+                               .unix_socket = server->folder.socket.text,
+                               .patience = 5};
+    Blocking http = {0};
+    double started = clock_now();
+    bool has_said = false;
+    bool ok = true;
+    while ((ok = blocking_send(&http, &request, error) != BLOCKING_STOPPED) && http.status != 200) {
+        double waited = clock_now() - started;
+        ok = local_server_check(server, error) &&
+             (waited < LONGEST_LOAD_SECONDS ||
+              error_set(error, ERROR_FAILED, "llama-server is still not ready: %s", last_words(server).text));
+        if (!ok) {
+            error_prefix(error, "cannot load %s", weights->file.text);
+            break;
+        }
+        if (waited > 3 && !has_said) {
+            console_note("Loading %s", weights->name);
+            has_said = true;
+        }
+        clock_sleep(0.02);
+    }
+    blocking_free(&http);
+    return ok;
+}
+
+static void destroy(LocalServer *server) {
+    process_stop(&server->process);
+    local_folder_remove(&server->folder);
+    free(server);
+}
+
+LocalServer *local_server_acquire(const LocalWeights *weights, Error *error) {
+    for (LocalServer *server = running; server; server = server->next) {
+        if (strcmp(server->digest.hex, weights->digest.hex) == 0) {
+            server->users++;
+            return server;
+        }
+    }
+    LocalServer *server = malloc(sizeof *server);
+    if (!server) {
+        error_memory(error);
+        return NULL;
+    }
+    *server = (LocalServer){.next = running, .users = 1, .digest = weights->digest, .slots = 1,
+                            .folder = {.fd = -1, .log = -1}};
+    if (!launch(server, weights, error) || !wait_until_ready(server, weights, error)) {
+        destroy(server);
+        return NULL;
+    }
+    running = server;
+    return server;
+}
+
+void local_server_release(LocalServer *server) {
+    if (!server || --server->users > 0) {
+        return;
+    }
+    LocalServer **link = &running;
+    while (*link != server) {
+        link = &(*link)->next;
+    }
+    *link = server->next;
+    destroy(server);
+}
+
+const char *local_server_socket(const LocalServer *server) {
+    return server->folder.socket.text;
+}
+
+int local_server_slots(const LocalServer *server) {
+    return server->slots;
+}
