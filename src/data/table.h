@@ -14,7 +14,7 @@ typedef struct {
     const char *encoding;        // --encoding
     const char *delimiter;       // --delimiter
     const char *sheet;           // --sheet
-    const char *answer_base;     // --answer-base: "0" or "1"
+    const char *answer_base;     // --answer-base: "0", "1", "letter" or "text"
     const char *const *mappings; // --column NAME=HEADER
     size_t mapping_count;
 } TableOptions;
@@ -45,8 +45,18 @@ const json_t *table_value(const Table *table, size_t column);
 // The same as text that ends in NUL: a number as it is written, and absent for no cell. A list or
 // an object is a fault.
 bool table_text(Table *table, size_t column, Str *text, Error *error);
+// The cell if it is a list or an object, or a text that spells one in JSON or Python, as a sheet
+// must. Else NULL. Borrowed until the next row.
+const json_t *table_tree(Table *table, size_t column);
 // The row's id: the cell without outer space (7.0 is "7"), or with no cell the row's number.
 bool table_id(Table *table, size_t column, Str *id, Error *error);
+
+// Whether the row has a header or key for the column, even with nothing under it.
+bool table_has(const Table *table, size_t column);
+// The row's headers for a message, as in "'id', 'text'". Valid until the next row.
+const char *table_headers(Table *table);
+// Whether the row is from CSV, TSV or xlsx, which people type and where an empty cell is absent.
+bool table_is_sheet(const Table *table);
 
 // From 0, counting only rows of data.
 int64_t table_row_number(const Table *table);
