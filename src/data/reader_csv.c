@@ -146,6 +146,7 @@ static bool read_header(CsvReader *reader, const Candidate *header, Error *error
 
 static bool csv_open(void *state, Input *input, Error *error) {
     CsvReader *reader = state;
+    reader->input = input;
     char delimiters[5] = {0};
     if (!text_open(&reader->text, input->bytes, input->options->encoding, &input->place, error) ||
         !text_look_ahead(&reader->text, HEADER_SAMPLE_SIZE, error) ||

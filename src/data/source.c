@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "data/reader.h"
+#include "hub/hub.h"
 
 // What Excel, Spark and the datasets library leave beside the data.
 static bool is_by_product(const char *name) {
@@ -40,6 +41,12 @@ static bool list_folder(const char *folder, Arena *arena, Source *source, Error 
 
 bool source_resolve(const char *name, Arena *arena, Source *source, Error *error) {
     *source = (Source){0};
+    if (str_starts_with(str_from(name), "hf://")) {
+        HubFiles files = {0};
+        bool ok = hub_fetch_dataset(name, arena, &files, error);
+        *source = (Source){files.paths, files.count, files.commit};
+        return ok;
+    }
     if (strcmp(name, "-") != 0 && file_is_folder(name)) {
         return list_folder(name, arena, source, error);
     }
