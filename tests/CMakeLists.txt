@@ -19,3 +19,12 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endforeach()
+
+# Each drivers/NAME.c is a program through which end-to-end tests reach one layer.
+file(GLOB driver_sources CONFIGURE_DEPENDS drivers/*.c)
+foreach(source ${driver_sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE assay_core)
+  add_dependencies(test-programs ${name})
+endforeach()

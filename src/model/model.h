@@ -28,6 +28,9 @@ typedef struct {
     int64_t failed_requests; // tries that gave no reply
     int64_t lost_requests;   // those of them that may have been billed
     int64_t in_flight;       // sent and not yet answered
+    // Counted against the caps: calls in flight, and those whose cost the server never told.
+    double held_cost_usd;
+    int64_t held_tokens;
 } Budget;
 
 typedef struct {
