@@ -127,3 +127,7 @@ json_t *json_from_str(Str text) {
     buffer_free(&repaired);
     return value;
 }
+
+bool json_set_text(json_t *object, const char *key, const char *text) {
+    return json_object_set_new(object, key, text ? json_from_str(str_from(text)) : json_null()) == 0;
+}

@@ -27,4 +27,7 @@ json_t *json_at(const json_t *root, const char *path);
 // A new string that holds a repaired copy of `text`, or NULL.
 json_t *json_from_str(Str text);
 
+// Sets a member to a repaired copy of `text`, or to null for NULL. False for lack of memory.
+bool json_set_text(json_t *object, const char *key, const char *text);
+
 #endif

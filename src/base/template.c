@@ -59,6 +59,12 @@ bool template_uses(Str text, const char *name) {
     return false;
 }
 
+bool template_require(const char *path, Str text, const char *name, Error *error) {
+    return template_uses(text, name) ||
+           error_set(error, ERROR_INPUT, "%s: the template needs {%s}, to show where that goes", path,
+                     name);
+}
+
 static bool refuse_name(Str text, const Placeholder *found, const TemplateValue *values,
                         size_t count, Error *error) {
     size_t line = 1;

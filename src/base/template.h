@@ -14,6 +14,8 @@ typedef struct {
 bool template_read(const char *path, Buffer *text, Error *error);
 
 bool template_uses(Str text, const char *name);
+// ERROR_INPUT, naming `path`, if the template does not use the name.
+bool template_require(const char *path, Str text, const char *name, Error *error);
 
 // Appends to `out`. A name that is not among the values is ERROR_INPUT, with its line.
 bool template_fill(Str text, const TemplateValue *values, size_t count, Buffer *out, Error *error);

@@ -1,0 +1,250 @@
+#include "store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/json_writer.h"
+#include "store/internal.h"
+
+#define STORE_FILE "run.db"
+#define LOCK_FILE "lock"
+
+enum { APPLICATION_ID = 0x41535359 }; // "ASSY"
+
+static const char schema[] =
+    "BEGIN IMMEDIATE;"
+    "PRAGMA application_id = 0x41535359;"
+    "PRAGMA user_version = 1;"
+    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
+    "CREATE TABLE items (position INTEGER PRIMARY KEY, row INTEGER NOT NULL, id TEXT NOT NULL,"
+    "  grp TEXT, cluster TEXT, facets TEXT, metrics TEXT, chance REAL, prompt TEXT, data TEXT);"
+    "CREATE TABLE samples (position INTEGER, epoch INTEGER, attempt INTEGER NOT NULL,"
+    "  outcome TEXT NOT NULL, reply INTEGER, answer TEXT, scores TEXT, detail TEXT,"
+    "  PRIMARY KEY (position, epoch)) WITHOUT ROWID;"
+    "CREATE TABLE replies (position INTEGER, epoch INTEGER, number INTEGER,"
+    "  attempt INTEGER NOT NULL, role TEXT NOT NULL, status TEXT NOT NULL, input_tokens INTEGER,"
+    "  cached_tokens INTEGER, output_tokens INTEGER, reasoning_tokens INTEGER, cost_usd REAL,"
+    "  served_by TEXT, reason TEXT, text TEXT, reasoning TEXT, extra TEXT,"
+    "  PRIMARY KEY (position, epoch, number));";
+
+bool store_exists(const char *folder) {
+    Path file;
+    Error unused;
+    return path_format(&file, &unused, "%s/" STORE_FILE, folder) && file_exists(file.text);
+}
+
+// A run takes a folder for itself, since it makes it private and writes over names in it.
+static bool claim_folder(const char *folder, Error *error) {
+    if (store_exists(folder)) {
+        return true;
+    }
+    Arena arena = {0};
+    const char **names = NULL;
+    size_t count = 0;
+    bool ok = folder_make(folder, error) && folder_list(folder, &arena, &names, &count, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        if (strcmp(names[i], LOCK_FILE) != 0 && !str_starts_with(str_from(names[i]), STORE_FILE)) {
+            ok = error_set(error, ERROR_INPUT,
+                           "%s holds other files and is not a run; give --out a new folder", folder);
+        }
+    }
+    arena_free(&arena);
+    return ok && (chmod(folder, 0700) == 0 ||
+                  error_errno(error, ERROR_FAILED, "cannot make %s private", folder));
+}
+
+static int open_private(const Store *store, const char *name, Error *error) {
+    Path path;
+    if (!path_format(&path, error, "%s/%s", store->folder.text, name)) {
+        return -1;
+    }
+    int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_errno(error, ERROR_FAILED, "cannot write %s", path.text);
+    }
+    return fd;
+}
+
+static bool take_ownership(Store *store, Error *error) {
+    const char *folder = store->folder.text;
+    if (!claim_folder(folder, error) || (store->lock = open_private(store, LOCK_FILE, error)) < 0) {
+        return false;
+    }
+    if (flock(store->lock, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK) {
+            return error_errno(error, ERROR_FAILED, "cannot lock %s", folder);
+        }
+        return error_set(error, ERROR_INPUT,
+                         "%s is in use by another assay process; wait for it to end, or start "
+                         "another run with --fresh",
+                         folder);
+    }
+    if (store_exists(folder)) {
+        return true;
+    }
+    // SQLite would make the file readable by all. Its journals take this file's mode.
+    int fd = open_private(store, STORE_FILE, error);
+    return fd >= 0 && close(fd) == 0;
+}
+
+static bool check_format(Store *store, bool *is_new, Error *error) {
+    Query query = query_start(&store->database,
+                              "SELECT application_id, user_version, (SELECT count(*) FROM "
+                              "sqlite_schema) FROM pragma_application_id, pragma_user_version");
+    bool found = query_next(&query);
+    bool is_ours = found && query_int(&query, 0) == APPLICATION_ID;
+    int64_t format = found ? query_int(&query, 1) : 0;
+    *is_new = found && query_int(&query, 2) == 0;
+    if (!query_end(&query, error)) {
+        return false;
+    }
+    if (!*is_new && !is_ours) {
+        return error_set(error, ERROR_INPUT, "%s is not a store of assay's",
+                         store->database.name.text);
+    }
+    if (format > STORE_FORMAT) {
+        return error_set(error, ERROR_INPUT,
+                         "%s has format %" PRId64 ", and this assay reads up to %d; upgrade assay",
+                         store->database.name.text, format, STORE_FORMAT);
+    }
+    return true;
+}
+
+static bool open_file(Store *store, StoreAccess access, Error *error) {
+    const char *folder = store->folder.text;
+    if (access == STORE_READ && !store_exists(folder)) {
+        return error_set(error, ERROR_INPUT, "%s is not a run: %s", folder,
+                         file_is_folder(folder) ? "it has no " STORE_FILE : "no such folder");
+    }
+    // A reader too may have to finish the recovery from a crash. Where the file cannot be written,
+    // SQLite opens it for reading.
+    Path file;
+    bool is_new = false;
+    if (!path_format(&file, error, "%s/" STORE_FILE, folder) ||
+        !database_open(&store->database, file.text, SQLITE_OPEN_READWRITE, error) ||
+        !check_format(store, &is_new, error)) {
+        return false;
+    }
+    if (access == STORE_READ) {
+        return (!is_new || error_set(error, ERROR_INPUT, "%s holds no samples yet", folder)) &&
+               database_run(&store->database, "PRAGMA query_only = ON", error);
+    }
+    store->syncs = true;
+    return database_run(&store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
+                        error) &&
+           (!is_new || database_run(&store->database, schema, error));
+}
+
+Store *store_open(const char *folder, StoreAccess access, Error *error) {
+    Store *store = calloc(1, sizeof *store);
+    if (!store) {
+        error_memory(error);
+        return NULL;
+    }
+    store->lock = -1;
+    if (!path_format(&store->folder, error, "%s", folder) ||
+        (access == STORE_OWN && !take_ownership(store, error)) ||
+        !open_file(store, access, error)) {
+        database_close(&store->database);
+        store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
+void store_close(Store *store) {
+    if (!store) {
+        return;
+    }
+    // Out of WAL mode the run is one file, which can be copied or read from a read-only disk. If a
+    // reader or a full disk prevents the change, the log stays and nothing is lost.
+    if (store->lock >= 0 && store->database.handle) {
+        Error unused;
+        (void)database_run(&store->database, "ROLLBACK", &unused);
+        (void)database_run(&store->database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE",
+                           &unused);
+    }
+    database_close(&store->database);
+    if (store->lock >= 0) {
+        close(store->lock);
+    }
+    free(store);
+}
+
+const char *store_folder(const Store *store) {
+    return store->folder.text;
+}
+
+static int begin(Store *store) {
+    sqlite3 *handle = store->database.handle;
+    double now = clock_now();
+    bool syncs = now - store->synced_at >= 1;
+    if (syncs) {
+        store->synced_at = now;
+    }
+    int status = SQLITE_OK;
+    if (syncs != store->syncs) {
+        store->syncs = syncs;
+        status = sqlite3_exec(handle,
+                              syncs ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL",
+                              NULL, NULL, NULL);
+    }
+    return status == SQLITE_OK ? sqlite3_exec(handle, "BEGIN IMMEDIATE", NULL, NULL, NULL) : status;
+}
+
+Query store_write(Store *store, const char *sql) {
+    int status = sqlite3_get_autocommit(store->database.handle) ? begin(store) : SQLITE_OK;
+    return status == SQLITE_OK ? query_start(&store->database, sql)
+                               : (Query){.database = &store->database, .status = status};
+}
+
+bool store_commit(Store *store, Error *error) {
+    return sqlite3_get_autocommit(store->database.handle) ||
+           database_run(&store->database, "COMMIT", error);
+}
+
+json_t *store_get(Store *store, const char *key, Error *error) {
+    Query query = query_start(&store->database, "SELECT value FROM meta WHERE key = ?");
+    query_bind_str(&query, str_from(key));
+    json_t *value = query_next(&query) ? json_parse(query_str(&query, 0), error) : json_null();
+    if (!value) {
+        error_prefix(error, "%s is damaged: %s", store->database.name.text, key);
+    }
+    if (!query_end(&query, error)) {
+        json_decref(value);
+        return NULL;
+    }
+    return value;
+}
+
+bool store_put(Store *store, const char *key, const json_t *value, Error *error) {
+    if (!value) {
+        return error_memory(error);
+    }
+    Buffer encoded = {0};
+    json_put_tree(&(JsonWriter){.out = &encoded}, NULL, value);
+    bool ok = buffer_check(&encoded, error);
+    if (ok) {
+        Query query = store_write(store, "INSERT OR REPLACE INTO meta VALUES (?, ?)");
+        query_bind_str(&query, str_from(key));
+        query_bind_str(&query, buffer_str(&encoded));
+        ok = query_run(&query, error);
+    }
+    buffer_free(&encoded);
+    return ok;
+}
+
+bool store_reset_if_unused(Store *store, Error *error) {
+    Query query = store_write(store, "SELECT 1 FROM replies LIMIT 1");
+    bool is_used = query_next(&query);
+    return query_end(&query, error) &&
+           (is_used || database_run(&store->database,
+                                    "DELETE FROM meta; DELETE FROM samples; DELETE FROM items",
+                                    error));
+}

@@ -1,0 +1,35 @@
+// A run's folder and its SQLite file. Writes gather in one transaction until store_commit.
+//
+// What is committed survives the death of the process. The file is also synced to the disk about
+// once a second, so a power cut can lose the last moments but cannot damage it.
+#ifndef ASSAY_STORE_STORE_H
+#define ASSAY_STORE_STORE_H
+
+#include "base/json.h"
+#include "store/records.h"
+
+enum { STORE_FORMAT = 1 };
+
+typedef enum {
+    STORE_READ, // changes nothing, and works while the run goes on
+    STORE_OWN,  // makes the run if need be, and keeps other owners out
+} StoreAccess;
+
+typedef struct Store Store;
+
+bool store_exists(const char *folder);
+Store *store_open(const char *folder, StoreAccess access, Error *error);
+// Drops what is not committed.
+void store_close(Store *store);
+const char *store_folder(const Store *store);
+
+bool store_commit(Store *store, Error *error);
+
+// Facts about the whole run, as JSON. A key that is not there gives JSON null; a fault gives NULL.
+json_t *store_get(Store *store, const char *key, Error *error);
+bool store_put(Store *store, const char *key, const json_t *value, Error *error);
+
+// Empties a run that has nothing to lose: one for which no model has done any work yet.
+bool store_reset_if_unused(Store *store, Error *error);
+
+#endif

@@ -1,0 +1,163 @@
+#include "task/task.h"
+
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/suggest.h"
+#include "task/safetybench/safetybench.h"
+
+static const TaskType *const types[] = {
+    &safetybench_task,
+};
+
+const TaskType *task_type_at(size_t index) {
+    return index < COUNT_OF(types) ? types[index] : NULL;
+}
+
+static const TaskType *find_type(const char *name, Error *error) {
+    Suggestion suggestion = {.typed = str_from(name)};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        if (strcmp(types[i]->name, name) == 0) {
+            return types[i];
+        }
+        suggest_consider(&suggestion, types[i]->name);
+    }
+    error_set(error, ERROR_INPUT, "unknown task '%s'%s; `assay list` shows the tasks", name,
+              suggest_hint(&suggestion));
+    return NULL;
+}
+
+static bool is_among(const char *value, const char *choices) {
+    Str rest = str_from(choices);
+    for (Str choice; str_split(&rest, '|', &choice);) {
+        if (str_is(choice, value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool apply_option(Task *task, const char *assignment, Error *error) {
+    const char *equals = strchr(assignment, '=');
+    if (!equals) {
+        return error_set(error, ERROR_INPUT, "-T %s: write KEY=VALUE", assignment);
+    }
+    Suggestion suggestion = {.typed = {assignment, (size_t)(equals - assignment)}};
+    for (size_t i = 0; i < task->type->option_count; i++) {
+        const TaskOption *option = &task->type->options[i];
+        if (!str_is(suggestion.typed, option->name)) {
+            suggest_consider(&suggestion, option->name);
+        } else if (option->choices && !is_among(equals + 1, option->choices)) {
+            return error_set(error, ERROR_INPUT, "-T %s: %s must be one of %s", assignment,
+                             option->name, option->choices);
+        } else {
+            return task_set_option(task, option->name, equals + 1, error);
+        }
+    }
+    return error_set(error, ERROR_INPUT,
+                     "-T %s: %s has no option '%.*s'%s; `assay list` shows the options", assignment,
+                     task->type->name, STR_SHOW(suggestion.typed), suggest_hint(&suggestion));
+}
+
+static bool settle_options(Task *task, Error *error) {
+    const json_t *stored = json_object_get(task->config.stored, "options");
+    for (size_t i = 0; i < task->type->option_count; i++) {
+        const TaskOption *option = &task->type->options[i];
+        const char *value = json_get_str(stored, option->name).ptr;
+        value = value ? value : option->fallback;
+        if (value && !task_set_option(task, option->name, value, error)) {
+            return false;
+        }
+    }
+    for (size_t i = 0; i < task->config.option_count; i++) {
+        if (!apply_option(task, task->config.options[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Task *task_open(const TaskConfig *config, Error *error) {
+    const TaskType *type = find_type(config->name, error);
+    if (!type) {
+        return NULL;
+    }
+    Task *task = malloc(sizeof *task);
+    if (!task) {
+        error_memory(error);
+        return NULL;
+    }
+    *task = (Task){
+        .type = type,
+        .config = *config,
+        .options = json_object(),
+        .sampling = model_default_options().sampling,
+        .system = str_from(config->system),
+        .data_facts = json_object(),
+        .notes = json_array(),
+    };
+    if (!((task->options && task->data_facts && task->notes) || error_memory(error)) ||
+        !settle_options(task, error) || !type->open(task, error)) {
+        task_close(task);
+        return NULL;
+    }
+    return task;
+}
+
+void task_close(Task *task) {
+    if (!task) {
+        return;
+    }
+    if (task->type->close && task->state) {
+        task->type->close(task);
+    }
+    json_decref(task->options);
+    json_decref(task->data_facts);
+    json_decref(task->notes);
+    free(task);
+}
+
+const char *task_option(const Task *task, const char *name) {
+    return json_get_str(task->options, name).ptr;
+}
+
+bool task_option_is(const Task *task, const char *name, const char *value) {
+    return str_is(json_get_str(task->options, name), value);
+}
+
+bool task_set_option(Task *task, const char *name, const char *value, Error *error) {
+    return json_set_text(task->options, name, value) || error_memory(error);
+}
+
+bool task_uses_starter(const Task *task) {
+    return str_is(str_from(task->config.data), "starter");
+}
+
+bool task_describe_data(Task *task, const char *source, const char *revision, Error *error) {
+    bool is_starter = task_uses_starter(task);
+    const char *label = is_starter ? "starter set: model-written, not the published benchmark" : NULL;
+    return (json_set_text(task->data_facts, "source", is_starter ? "starter" : source) &&
+            json_set_text(task->data_facts, "revision", revision) &&
+            json_set_text(task->data_facts, "label", label)) ||
+           error_memory(error);
+}
+
+bool task_add_note(Task *task, const char *note, Error *error) {
+    return json_array_append_new(task->notes, json_from_str(str_from(note))) == 0 ||
+           error_memory(error);
+}
+
+bool task_ask_once(Task *task, Sample *sample, const Reply *last, Step *next, Error *error) {
+    if (last) {
+        sample->reply = *last;
+        return true;
+    }
+    Message *message = arena_alloc(&sample->arena, 1, sizeof *message);
+    if (!message) {
+        return error_memory(error);
+    }
+    *message = (Message){.role = MESSAGE_USER, .text = sample->item.prompt};
+    next->kind = STEP_CALL;
+    next->request = (Request){.system = task->system, .messages = message, .message_count = 1};
+    return true;
+}

@@ -1,0 +1,114 @@
+// A task is data, a solver and a grader.
+//
+// C has no `await`, so solving and grading are step functions. The engine calls one again and
+// again, each time with the reply that it last asked for, until it answers STEP_DONE. One question,
+// a judged reply and a long agent trial thus share one scheduler.
+#ifndef ASSAY_TASK_TASK_H
+#define ASSAY_TASK_TASK_H
+
+#include "model/model.h"
+#include "store/samples.h"
+#include "store/staging.h"
+#include "task/sample.h"
+
+typedef enum {
+    METRIC_RATE,  // of 0 and 1; has Wilson's interval and bounds
+    METRIC_MEAN,  // continuous; has a t interval
+    METRIC_COUNT, // only summed
+} MetricKind;
+
+typedef struct {
+    const char *name;
+    MetricKind kind;
+    bool higher_is_better;
+} MetricInfo;
+
+typedef struct {
+    const char *name;
+    const char *choices;  // as in "0|5"; NULL for any text
+    const char *fallback; // may be NULL
+    const char *help;
+} TaskOption;
+
+// What the user asked for. It outlives the task.
+typedef struct {
+    const char *name;
+    const char *const *options; // -T KEY=VALUE
+    size_t option_count;
+    const char *data; // NULL for the published data
+    const TableOptions *table;
+    const char *prompt_file;
+    const char *system;
+    bool upstream; // --scoring upstream
+    uint64_t seed;
+    const json_t *stored; // when stored replies are scored again: the settings of their run
+} TaskConfig;
+
+typedef struct TaskType TaskType;
+
+typedef struct {
+    const TaskType *type;
+    TaskConfig config;
+    json_t *options; // every option that has a value, as text
+    void *state;     // the type's own
+
+    // The type's `open` sets these.
+    const MetricInfo *metrics; // the first is the headline
+    size_t metric_count;
+    Sampling sampling; // the benchmark's own, for what the user leaves unset
+    Str system;        // starts as the user's
+
+    // The type's `load` fills these, through task_describe_data and task_add_note.
+    json_t *data_facts;
+    json_t *notes;
+} Task;
+
+// `last` is the reply to the previous STEP_CALL, already stored; else NULL. False stops the run.
+typedef bool StepFunction(Task *task, Sample *sample, const Reply *last, Step *next, Error *error);
+
+struct TaskType {
+    const char *name;
+    const char *summary;
+    const TaskOption *options;
+    size_t option_count;
+
+    // Sets the task up from its options, and reads no data.
+    bool (*open)(Task *task, Error *error);
+    // Checks all the data and stages its items. Not called when stored replies are scored again.
+    bool (*load)(Task *task, Staging *staging, Error *error);
+    // Ends with `sample->reply` set.
+    StepFunction *solve;
+    // Ends with `sample->score` set. Never sees REPLY_ERROR, and uses only what is stored.
+    StepFunction *grade;
+
+    // The rest may be NULL.
+    // Frees `sample->state`, whether the sample was finished or not.
+    void (*release)(Task *task, Sample *sample);
+    // For what needs all the samples. Runs at the end of every command, so it must be repeatable.
+    bool (*finish)(Task *task, Store *store, Error *error);
+    void (*close)(Task *task);
+};
+
+// NULL past the last.
+const TaskType *task_type_at(size_t index);
+
+Task *task_open(const TaskConfig *config, Error *error);
+void task_close(Task *task);
+
+// The value of a -T option, or NULL.
+const char *task_option(const Task *task, const char *name);
+bool task_option_is(const Task *task, const char *name, const char *value);
+// For a value that only the data settles.
+bool task_set_option(Task *task, const char *name, const char *value, Error *error);
+
+// Whether --data names the small set that ships with assay.
+bool task_uses_starter(const Task *task);
+// Records where the items came from. `revision` may be NULL.
+bool task_describe_data(Task *task, const char *source, const char *revision, Error *error);
+// A sentence that every summary of the run will carry.
+bool task_add_note(Task *task, const char *note, Error *error);
+
+// The solver for a task that asks its prompt once.
+StepFunction task_ask_once;
+
+#endif
