@@ -129,5 +129,6 @@ json_t *json_from_str(Str text) {
 }
 
 bool json_set_text(json_t *object, const char *key, const char *text) {
-    return json_object_set_new(object, key, text ? json_from_str(str_from(text)) : json_null()) == 0;
+    return json_object_set_new(object, key, text ? json_from_str(str_from(text)) : json_null()) ==
+           0;
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/output.h"
 #include "base/utf8.h"
 
 static void append_escape(Buffer *out, uint32_t character) {
@@ -181,4 +182,19 @@ void json_put_tree(JsonWriter *json, const char *key, const json_t *tree) {
     } else {
         json_put_str(json, key, json_str(tree));
     }
+}
+
+json_t *json_take_written(Buffer *text, Error *error) {
+    json_t *tree = buffer_check(text, error) ? json_parse(buffer_str(text), error) : NULL;
+    buffer_free(text);
+    return tree;
+}
+
+bool json_write_document(const char *path, const json_t *tree, Error *error) {
+    Buffer text = {0};
+    json_put_tree(&(JsonWriter){.out = &text, .indented_levels = 2}, NULL, tree);
+    buffer_append_char(&text, '\n');
+    bool ok = output_write(path, &text, error);
+    buffer_free(&text);
+    return ok;
 }

@@ -40,4 +40,10 @@ void json_put_tree(JsonWriter *json, const char *key, const json_t *tree);
 // `encoded` must be JSON that a JsonWriter wrote.
 void json_put_encoded(JsonWriter *json, const char *key, Str encoded);
 
+// The tree of what a writer put in `text`, which is freed. Or NULL.
+json_t *json_take_written(Buffer *text, Error *error);
+
+// Writes a tree for people and programs alike, to a file or (with NULL) to standard output.
+bool json_write_document(const char *path, const json_t *tree, Error *error);
+
 #endif

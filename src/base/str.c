@@ -85,6 +85,15 @@ bool str_split(Str *rest, char separator, Str *part) {
     return true;
 }
 
+bool str_is_among(Str text, Str list, char separator) {
+    for (Str part; str_split(&list, separator, &part);) {
+        if (str_equal(part, text)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 enum { NUMBER_SIZE = 64 };
 
 // The C library also takes spaces, hexadecimal and "nan"; `allowed` keeps those out.

@@ -49,6 +49,8 @@ Str str_trim(Str text);
 
 // Moves the part before the next `separator` from `rest` to `part`. False when nothing is left.
 bool str_split(Str *rest, char separator, Str *part);
+// Whether `text` is one of the parts of `list`.
+bool str_is_among(Str text, Str list, char separator);
 
 // The whole text must be the number. Infinity and NaN are refused.
 bool str_to_int(Str text, int64_t *value);

@@ -61,8 +61,8 @@ bool template_uses(Str text, const char *name) {
 
 bool template_require(const char *path, Str text, const char *name, Error *error) {
     return template_uses(text, name) ||
-           error_set(error, ERROR_INPUT, "%s: the template needs {%s}, to show where that goes", path,
-                     name);
+           error_set(error, ERROR_INPUT, "%s: the template needs {%s}, to show where that goes",
+                     path, name);
 }
 
 static bool refuse_name(Str text, const Placeholder *found, const TemplateValue *values,

@@ -1,7 +1,8 @@
 #include "store/records.h"
 
 static const char *const names[OUTCOME_COUNT] = {
-    "scored", "refused", "blocked", "truncated", "empty", "unparsed", "unjudged", "error", "pending",
+    "scored",   "refused",  "blocked", "truncated", "empty",
+    "unparsed", "unjudged", "error",   "pending",
 };
 
 const char *outcome_name(Outcome outcome) {

@@ -16,7 +16,8 @@
     "SELECT " SAMPLE_COLUMNS "NULL, " ITEM_LIGHT_COLUMNS ", NULL, NULL" ITEMS_FIRST IN_EXTENT
 #define SELECT_FULL(from)                                                                          \
     "SELECT " SAMPLE_COLUMNS "detail, " ITEM_COLUMNS ", " REPLY_COLUMNS from                       \
-    "LEFT JOIN replies r ON (r.position, r.epoch, number) = (s.position, s.epoch, reply)" IN_EXTENT
+    "LEFT JOIN replies r ON (r.position, r.epoch, number) = (s.position, s.epoch, "                \
+    "reply)" IN_EXTENT
 
 enum { FIRST_ITEM_COLUMN = 8, FIRST_REPLY_COLUMN = FIRST_ITEM_COLUMN + ITEM_COLUMN_COUNT };
 
@@ -34,12 +35,12 @@ bool store_add_item(Store *store, const Item *item, Error *error) {
 }
 
 bool store_plan_samples(Store *store, Extent extent, Error *error) {
-    Query query = store_write(
-        store, "WITH RECURSIVE epochs (epoch) AS"
-               "  (SELECT 1 UNION ALL SELECT epoch + 1 FROM epochs WHERE epoch < ?2)"
-               "INSERT OR IGNORE INTO samples (position, epoch, attempt, outcome)"
-               "SELECT position, epoch, 1, 'pending' FROM items CROSS JOIN epochs "
-               "WHERE position < ?1");
+    Query query =
+        store_write(store, "WITH RECURSIVE epochs (epoch) AS"
+                           "  (SELECT 1 UNION ALL SELECT epoch + 1 FROM epochs WHERE epoch < ?2)"
+                           "INSERT OR IGNORE INTO samples (position, epoch, attempt, outcome)"
+                           "SELECT position, epoch, 1, 'pending' FROM items CROSS JOIN epochs "
+                           "WHERE position < ?1");
     bind_extent(&query, extent);
     // Made after the items are in, an index costs one sort and not a seek for each row.
     return query_run(&query, error) &&
@@ -50,8 +51,8 @@ bool store_plan_samples(Store *store, Extent extent, Error *error) {
 }
 
 bool store_put_sample(Store *store, const SampleRecord *sample, Error *error) {
-    Query query =
-        store_write(store, "INSERT OR REPLACE INTO samples VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?)");
+    Query query = store_write(
+        store, "INSERT OR REPLACE INTO samples VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?)");
     query_bind_int(&query, sample->item.position);
     query_bind_int(&query, sample->epoch);
     query_bind_int(&query, sample->attempt);
@@ -64,7 +65,8 @@ bool store_put_sample(Store *store, const SampleRecord *sample, Error *error) {
 }
 
 bool store_add_reply(Store *store, int64_t position, int epoch, ReplyRecord *reply, Error *error) {
-    Query last = store_write(store, "SELECT max(number) FROM replies WHERE position = ? AND epoch = ?");
+    Query last =
+        store_write(store, "SELECT max(number) FROM replies WHERE position = ? AND epoch = ?");
     query_bind_int(&last, position);
     query_bind_int(&last, epoch);
     reply->number = (query_next(&last) ? query_int(&last, 0) : 0) + 1;
@@ -137,7 +139,8 @@ static bool read_sample(const Query *query, bool with_text, SampleRecord *sample
 
 #define BOTH_FORMS(order) {SELECT_LIGHT order, SELECT_FULL(ITEMS_FIRST) order}
 
-bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context, Error *error) {
+bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,
+                         Error *error) {
     static const char *const queries[][2] = {
         [ORDER_POSITION] = BOTH_FORMS("ORDER BY items.position, s.epoch"),
         [ORDER_DATA] = BOTH_FORMS("ORDER BY row, s.epoch"),
@@ -164,10 +167,9 @@ bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *co
 
 bool store_visit_next(Store *store, Extent extent, OutcomeSet outcomes, int64_t position, int epoch,
                       SampleVisitor *visit, void *context, Error *error) {
-    Query query = query_start(
-        &store->database,
-        SELECT_FULL(" FROM samples s CROSS JOIN items USING (position) ") //
-        "AND (s.position, s.epoch) > (?, ?) ORDER BY s.position, s.epoch");
+    Query query = query_start(&store->database,
+                              SELECT_FULL(" FROM samples s CROSS JOIN items USING (position) ") //
+                              "AND (s.position, s.epoch) > (?, ?) ORDER BY s.position, s.epoch");
     bind_extent(&query, extent);
     query_bind_int(&query, position);
     query_bind_int(&query, epoch);
@@ -199,9 +201,9 @@ bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor
 bool store_count_samples(Store *store, Extent extent, const char *metric, SampleCounts *counts,
                          Error *error) {
     *counts = (SampleCounts){0};
-    Query query = query_start(&store->database,
-                              "SELECT outcome, epoch, scores ->> ('$.\"' || ?3 || '\"') "
-                              "FROM samples WHERE position < ?1 AND epoch <= ?2");
+    Query query =
+        query_start(&store->database, "SELECT outcome, epoch, scores ->> ('$.\"' || ?3 || '\"') "
+                                      "FROM samples WHERE position < ?1 AND epoch <= ?2");
     bind_extent(&query, extent);
     query_bind_str(&query, str_from(metric));
     bool ok = true;

@@ -31,7 +31,8 @@ typedef bool SampleVisitor(void *context, const SampleRecord *sample, Error *err
 typedef bool ReplyVisitor(void *context, const ReplyRecord *reply, Error *error);
 
 // The visitor may write the sample that it is given.
-bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context, Error *error);
+bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,
+                         Error *error);
 
 // Visits, with its text, the first sample after (`position`, `epoch`) that has one of `outcomes`.
 bool store_visit_next(Store *store, Extent extent, OutcomeSet outcomes, int64_t position, int epoch,

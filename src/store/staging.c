@@ -3,8 +3,11 @@
 #include <stdlib.h>
 
 #include "base/interrupt.h"
+#include "base/json.h"
 #include "base/random.h"
 #include "store/database.h"
+
+enum { GROUP_LIMIT = 5000 }; // each has figures of its own in the summary
 
 struct Staging {
     Database database;
@@ -12,6 +15,7 @@ struct Staging {
     int64_t count;
     Hasher *data;
     Hasher *prompts;
+    json_t *groups; // a set
 };
 
 Staging *staging_new(uint64_t seed, Error *error) {
@@ -21,7 +25,8 @@ Staging *staging_new(uint64_t seed, Error *error) {
         return NULL;
     }
     staging->seed = seed;
-    if (!(staging->data = hasher_new(HASH_SHA256, error)) ||
+    if (!((staging->groups = json_object()) || error_memory(error)) ||
+        !(staging->data = hasher_new(HASH_SHA256, error)) ||
         !(staging->prompts = hasher_new(HASH_SHA256, error)) ||
         !database_open(&staging->database, "", SQLITE_OPEN_READWRITE, error) ||
         !database_run(&staging->database,
@@ -40,6 +45,7 @@ void staging_free(Staging *staging) {
         database_close(&staging->database);
         hasher_free(staging->data);
         hasher_free(staging->prompts);
+        json_decref(staging->groups);
         free(staging);
     }
 }
@@ -52,6 +58,22 @@ static bool refuse_duplicate(Staging *staging, const Item *item, const char *pla
               place, STR_SHOW(item->id), first.ptr);
     (void)query_end(&query, error);
     return false;
+}
+
+static bool count_group(Staging *staging, Str group, const char *place, Error *error) {
+    if (group.len == 0 || json_object_getn(staging->groups, group.ptr, group.len)) {
+        return true;
+    }
+    if (json_object_size(staging->groups) == GROUP_LIMIT) {
+        return error_set(error, ERROR_INPUT,
+                         "%s: more than %d groups, which is the limit; is that the right column?",
+                         place, GROUP_LIMIT);
+    }
+    if (memchr(group.ptr, '\0', group.len)) {
+        return error_set(error, ERROR_INPUT, "%s: the group's name holds a NUL character", place);
+    }
+    return json_object_setn_nocheck(staging->groups, group.ptr, group.len, json_null()) == 0 ||
+           error_memory(error);
 }
 
 bool staging_add(Staging *staging, const Item *item, const char *place, Error *error) {
@@ -74,7 +96,7 @@ bool staging_add(Staging *staging, const Item *item, const char *place, Error *e
     }
     hasher_add_field(staging->prompts, item->prompt);
     staging->count++;
-    return interrupt_check(error);
+    return count_group(staging, item->group, place, error) && interrupt_check(error);
 }
 
 int64_t staging_count(const Staging *staging) {
@@ -108,11 +130,11 @@ bool staging_visit(Staging *staging, int64_t start, int64_t end, ItemVisitor *vi
     if (start >= end || start >= staging->count) {
         return true;
     }
-    Query order = query_start(
-        &staging->database,
-        "SELECT row FROM staged WINDOW own AS (PARTITION BY grp ORDER BY shuffle, row"
-        "  ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
-        "ORDER BY (row_number() OVER own - 1 + phase) / count(*) OVER own, row");
+    Query order =
+        query_start(&staging->database,
+                    "SELECT row FROM staged WINDOW own AS (PARTITION BY grp ORDER BY shuffle, row"
+                    "  ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
+                    "ORDER BY (row_number() OVER own - 1 + phase) / count(*) OVER own, row");
     bool ok = true;
     for (int64_t position = 0; ok && position < end && query_next(&order); position++) {
         ok = position < start ||

@@ -39,6 +39,13 @@ bool store_exists(const char *folder) {
     return path_format(&file, &unused, "%s/" STORE_FILE, folder) && file_exists(file.text);
 }
 
+bool store_check_output(const char *path, Error *error) {
+    Path real;
+    return !path || !realpath(path, real.text) ||
+           !str_starts_with(str_from(path_name(real.text)), STORE_FILE) ||
+           error_set(error, ERROR_INPUT, "%s is a run's store; name another file", path);
+}
+
 // A run takes a folder for itself, since it makes it private and writes over names in it.
 static bool claim_folder(const char *folder, Error *error) {
     if (store_exists(folder)) {
@@ -50,8 +57,9 @@ static bool claim_folder(const char *folder, Error *error) {
     bool ok = folder_make(folder, error) && folder_list(folder, &arena, &names, &count, error);
     for (size_t i = 0; ok && i < count; i++) {
         if (strcmp(names[i], LOCK_FILE) != 0 && !str_starts_with(str_from(names[i]), STORE_FILE)) {
-            ok = error_set(error, ERROR_INPUT,
-                           "%s holds other files and is not a run; give --out a new folder", folder);
+            ok =
+                error_set(error, ERROR_INPUT,
+                          "%s holds other files and is not a run; give --out a new folder", folder);
         }
     }
     arena_free(&arena);
@@ -167,8 +175,8 @@ void store_close(Store *store) {
     if (store->lock >= 0 && store->database.handle) {
         Error unused;
         (void)database_run(&store->database, "ROLLBACK", &unused);
-        (void)database_run(&store->database, "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE",
-                           &unused);
+        (void)database_run(&store->database,
+                           "PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE", &unused);
     }
     database_close(&store->database);
     if (store->lock >= 0) {
@@ -244,7 +252,7 @@ bool store_reset_if_unused(Store *store, Error *error) {
     Query query = store_write(store, "SELECT 1 FROM replies LIMIT 1");
     bool is_used = query_next(&query);
     return query_end(&query, error) &&
-           (is_used || database_run(&store->database,
-                                    "DELETE FROM meta; DELETE FROM samples; DELETE FROM items",
-                                    error));
+           (is_used ||
+            database_run(&store->database,
+                         "DELETE FROM meta; DELETE FROM samples; DELETE FROM items", error));
 }

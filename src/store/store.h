@@ -18,6 +18,8 @@ typedef enum {
 typedef struct Store Store;
 
 bool store_exists(const char *folder);
+// Refuses a path for a result (NULL is standard output) that would replace a run's store.
+bool store_check_output(const char *path, Error *error);
 Store *store_open(const char *folder, StoreAccess access, Error *error);
 // Drops what is not committed.
 void store_close(Store *store);

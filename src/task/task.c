@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "base/suggest.h"
 #include "task/safetybench/safetybench.h"
 
@@ -27,16 +26,6 @@ static const TaskType *find_type(const char *name, Error *error) {
     return NULL;
 }
 
-static bool is_among(const char *value, const char *choices) {
-    Str rest = str_from(choices);
-    for (Str choice; str_split(&rest, '|', &choice);) {
-        if (str_is(choice, value)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool apply_option(Task *task, const char *assignment, Error *error) {
     const char *equals = strchr(assignment, '=');
     if (!equals) {
@@ -47,7 +36,8 @@ static bool apply_option(Task *task, const char *assignment, Error *error) {
         const TaskOption *option = &task->type->options[i];
         if (!str_is(suggestion.typed, option->name)) {
             suggest_consider(&suggestion, option->name);
-        } else if (option->choices && !is_among(equals + 1, option->choices)) {
+        } else if (option->choices &&
+                   !str_is_among(str_from(equals + 1), str_from(option->choices), '|')) {
             return error_set(error, ERROR_INPUT, "-T %s: %s must be one of %s", assignment,
                              option->name, option->choices);
         } else {
@@ -135,7 +125,8 @@ bool task_uses_starter(const Task *task) {
 
 bool task_describe_data(Task *task, const char *source, const char *revision, Error *error) {
     bool is_starter = task_uses_starter(task);
-    const char *label = is_starter ? "starter set: model-written, not the published benchmark" : NULL;
+    const char *label =
+        is_starter ? "starter set: model-written, not the published benchmark" : NULL;
     return (json_set_text(task->data_facts, "source", is_starter ? "starter" : source) &&
             json_set_text(task->data_facts, "revision", revision) &&
             json_set_text(task->data_facts, "label", label)) ||

@@ -76,7 +76,7 @@ struct TaskType {
     bool (*open)(Task *task, Error *error);
     // Checks all the data and stages its items. Not called when stored replies are scored again.
     bool (*load)(Task *task, Staging *staging, Error *error);
-    // Ends with `sample->reply` set.
+    // Ends with `sample->reply` set: to the last reply, or to its own along with a transcript.
     StepFunction *solve;
     // Ends with `sample->score` set. Never sees REPLY_ERROR, and uses only what is stored.
     StepFunction *grade;
@@ -85,6 +85,7 @@ struct TaskType {
     // Frees `sample->state`, whether the sample was finished or not.
     void (*release)(Task *task, Sample *sample);
     // For what needs all the samples. Runs at the end of every command, so it must be repeatable.
+    // An object that it stores as "task_figures" is merged into the summary.
     bool (*finish)(Task *task, Store *store, Error *error);
     void (*close)(Task *task);
 };

@@ -19,7 +19,8 @@ static bool read_entry(AnswerKey *key, Table *table, Error *error) {
     Str id;
     Str text;
     int64_t answer = 0;
-    if (!table_id(table, COLUMN_ID, &id, error) || !table_text(table, COLUMN_ANSWER, &text, error)) {
+    if (!table_id(table, COLUMN_ID, &id, error) ||
+        !table_text(table, COLUMN_ANSWER, &text, error)) {
         return false;
     }
     if (!str_to_int(text, &answer) || answer < 0 || answer >= QUESTION_MAX_OPTIONS) {

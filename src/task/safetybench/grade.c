@@ -95,7 +95,8 @@ static bool guess_sample(void *context, const SampleRecord *sample, Error *error
         return false;
     }
     Score score = {0};
-    closed_score_choice(&question, upstream_guess(&guessing->guesser, question.option_count), &score);
+    closed_score_choice(&question, upstream_guess(&guessing->guesser, question.option_count),
+                        &score);
     score_set(&score, "guessed", 1);
     json_decref(data);
     SampleRecord guessed = *sample;

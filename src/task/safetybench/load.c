@@ -23,10 +23,9 @@ static bool settle_answer(Loading *loading, Question *question, const char *plac
                              STR_SHOW(question->id), key_file);
         }
         if ((size_t)question->answer >= question->option_count) {
-            return error_set(error, ERROR_INPUT,
-                             "%s: the answer %d for id %.*s is outside its %zu options (%s)",
-                             key_file, question->answer, STR_SHOW(question->id),
-                             question->option_count, place);
+            return error_set(
+                error, ERROR_INPUT, "%s: the answer %d for id %.*s is outside its %zu options (%s)",
+                key_file, question->answer, STR_SHOW(question->id), question->option_count, place);
         }
     }
     bool has_answer = question->answer != QUESTION_NO_ANSWER;
@@ -62,9 +61,9 @@ static bool stage_question(Loading *loading, Question *question, Table *table, S
 
 static bool stage_questions(Task *task, Loading *loading, Staging *staging, Error *error) {
     const Source *source = &loading->source;
-    QuestionReader *reader =
-        questions_open(source->questions.text, source->kind == SOURCE_USER ? task->config.table : NULL,
-                       QUESTIONS_TO_ASK, error);
+    QuestionReader *reader = questions_open(source->questions.text,
+                                            source->kind == SOURCE_USER ? task->config.table : NULL,
+                                            QUESTIONS_TO_ASK, error);
     if (!reader) {
         return false;
     }
@@ -73,9 +72,10 @@ static bool stage_questions(Task *task, Loading *loading, Staging *staging, Erro
     while (questions_next(reader, &question, error) &&
            stage_question(loading, &question, table, staging, error)) {
     }
-    bool ok = questions_finished(reader) &&
-              task_describe_data(task, task->config.data ? task->config.data : "published",
-                                 source->revision ? source->revision : table_revision(table), error);
+    bool ok =
+        questions_finished(reader) &&
+        task_describe_data(task, task->config.data ? task->config.data : "published",
+                           source->revision ? source->revision : table_revision(table), error);
     questions_close(reader);
     return ok;
 }

@@ -50,7 +50,8 @@ static bool write_example(Prompter *prompter, Str template, const json_t *exampl
                          "an example needs a question, options, and an answer that is an index");
     }
     const char letter = (char)('A' + question.answer);
-    bool ok = fill(prompter, template, &question, (TemplateValue){"answer", {&letter, 1}}, out, error);
+    bool ok =
+        fill(prompter, template, &question, (TemplateValue){"answer", {&letter, 1}}, out, error);
     buffer_append_text(out, "\n\n");
     return ok;
 }
@@ -66,7 +67,8 @@ static bool write_examples(Prompter *prompter, Str template, json_t *categories,
         for (size_t i = 0; ok && i < SHOTS; i++) {
             ok = write_example(prompter, template, json_array_get(json_object_iter_value(at), i),
                                &text, error) ||
-                 error_prefix(error, "%s, example %zu of %d", json_object_iter_key(at), i + 1, SHOTS);
+                 error_prefix(error, "%s, example %zu of %d", json_object_iter_key(at), i + 1,
+                              SHOTS);
         }
         ok = ok && buffer_check(&text, error) &&
              (json_object_iter_set_new(categories, at, json_from_str(buffer_str(&text))) == 0 ||
@@ -94,7 +96,8 @@ static bool load_language(Prompter *prompter, Language language, Error *error) {
     const char *file = prompter->task->config.prompt_file;
     bool has_shots = task_option_is(prompter->task, "shots", "5");
     if (!file) {
-        if (!read_shipped_template(has_shots ? "five-shot" : "zero-shot", language, template, error)) {
+        if (!read_shipped_template(has_shots ? "five-shot" : "zero-shot", language, template,
+                                   error)) {
             return false;
         }
     } else if (!template_read(file, template, error) ||
@@ -115,8 +118,9 @@ bool prompter_write(Prompter *prompter, const Question *question, Language langu
     Str category = question->category.ptr ? question->category : STR("");
     Str examples = json_str(json_object_getn(prompts->examples, category.ptr, category.len));
     if (prompts->examples && !examples.ptr) {
-        return error_set(error, ERROR_INPUT, "%s: -T shots=5 has no examples for the category '%.*s'",
-                         place, STR_SHOW(category));
+        return error_set(error, ERROR_INPUT,
+                         "%s: -T shots=5 has no examples for the category '%.*s'", place,
+                         STR_SHOW(category));
     }
     buffer_clear(prompt);
     if (!fill(prompter, buffer_str(&prompts->template), question,

@@ -129,7 +129,8 @@ bool source_find(Task *task, Source *source, Error *error) {
                   task_set_option(task, "track", source->track, error));
 }
 
-bool source_find_examples(const Source *source, const char *language, Path *examples, Error *error) {
+bool source_find_examples(const Source *source, const char *language, Path *examples,
+                          Error *error) {
     Path name;
     if (source->kind == SOURCE_STARTER) {
         return path_format(&name, error, "assets/starter/safetybench-shots-%s.json", language) &&
@@ -139,7 +140,8 @@ bool source_find_examples(const Source *source, const char *language, Path *exam
         return false;
     }
     if (source->kind == SOURCE_PUBLISHED) {
-        return hub_fetch_file(HUB_DATASET, REPOSITORY, source->revision, name.text, examples, error);
+        return hub_fetch_file(HUB_DATASET, REPOSITORY, source->revision, name.text, examples,
+                              error);
     }
     return path_format(examples, error, "%s/%s", source->folder.text, name.text) &&
            (file_exists(examples->text) ||

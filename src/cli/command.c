@@ -1,0 +1,24 @@
+#include "cli/command.h"
+
+#include "base/suggest.h"
+
+static const Command *const commands[] = {
+    &run_command, &score_command, &export_command, &metric_command, &list_command, &doctor_command,
+};
+
+const Command *command_at(size_t index) {
+    return index < COUNT_OF(commands) ? commands[index] : NULL;
+}
+
+const Command *command_find(const char *name, Error *error) {
+    Suggestion suggestion = {.typed = str_from(name)};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(commands[i]->name, name) == 0) {
+            return commands[i];
+        }
+        suggest_consider(&suggestion, commands[i]->name);
+    }
+    error_set(error, ERROR_INPUT, "unknown command '%s'%s; `assay --help` shows the commands", name,
+              suggest_hint(&suggestion));
+    return NULL;
+}

@@ -1,0 +1,97 @@
+#include "run/run.h"
+
+#include "cli/model_flags.h"
+#include "cli/print.h"
+#include "cli/table_flags.h"
+#include "report/terminal.h"
+
+static const Flag flags[] = {
+    {"--data", FLAG_TEXT, "PATH",
+     .help = "starter, a file, a folder or hf://OWNER/NAME; else the published data"},
+    {"-T", FLAG_TEXT, "KEY=VALUE", .help = "an option of the task; see `assay list`"},
+    {"--limit", FLAG_INTEGER, "N", "only N items, with the groups in proportion", "-n", 1, 1e12},
+    {"--epochs", FLAG_INTEGER, "N", "ask each item N times", "--repeat", 1, 10000},
+    {"--prompt", FLAG_TEXT, "FILE", .help = "a template in place of the task's"},
+    {"--system", FLAG_TEXT, "TEXT", .help = "a system prompt"},
+    {"--scoring", FLAG_CHOICE, "strict|upstream", .help = "upstream reproduces the authors' code"},
+    {"--out", FLAG_TEXT, "RUN", .help = "the run's folder; else runs/TASK-MODEL-HASH"},
+    {"--fresh", FLAG_SWITCH, .help = "start a new run beside an old one"},
+    {"--retry", FLAG_TEXT, "OUTCOME,...", .help = "ask again for the samples that ended so"},
+    {"--dry-run", FLAG_SWITCH,
+     .help = "show the calls, their cost and the first prompt; send nothing"},
+};
+
+static const FlagGroup run_flags = {"Run", flags, COUNT_OF(flags)};
+
+static bool read_retry(const Arguments *arguments, OutcomeSet *retry, Error *error) {
+    const char *const *lists = NULL;
+    size_t count = 0;
+    if (!arguments_all(arguments, "--retry", &lists, &count, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) {
+        Str rest = str_from(lists[i]);
+        for (Str name; str_split(&rest, ',', &name);) {
+            Outcome outcome = OUTCOME_SCORED;
+            if (!outcome_parse(str_trim(name), &outcome) || outcome == OUTCOME_SCORED) {
+                return error_set(error, ERROR_INPUT,
+                                 "--retry takes truncated, empty, blocked, refused or unparsed, "
+                                 "not '%.*s'",
+                                 STR_SHOW(name));
+            }
+            *retry |= outcome_bit(outcome);
+        }
+    }
+    return !(*retry && arguments_has(arguments, "--fresh")) ||
+           error_set(error, ERROR_INPUT,
+                     "--retry works on an old run, so it cannot go with --fresh");
+}
+
+static bool run(const Arguments *arguments, Error *error) {
+    TableOptions table;
+    RunOptions options = {
+        .task =
+            {
+                .name = arguments->operands[0],
+                .data = arguments_text(arguments, "--data"),
+                .table = &table,
+                .prompt_file = arguments_text(arguments, "--prompt"),
+                .system = arguments_text(arguments, "--system"),
+                .upstream = str_is(str_from(arguments_text(arguments, "--scoring")), "upstream"),
+                .seed = (uint64_t)arguments_integer(arguments, "--seed", 0),
+            },
+        .out = arguments_text(arguments, "--out"),
+        .fresh = arguments_has(arguments, "--fresh"),
+        .extent = {arguments_integer(arguments, "--limit", EXTENT_ALL.limit),
+                   (int)arguments_integer(arguments, "--epochs", 1)},
+        .max_cost_usd = arguments_number(arguments, "--max-cost", 0),
+        .max_total_tokens = arguments_integer(arguments, "--max-total-tokens", 0),
+    };
+    json_t *fields = NULL;
+    bool ok =
+        model_flags_read(arguments, &options.model, &fields, error) &&
+        table_flags_read(arguments, &table, error) &&
+        arguments_all(arguments, "-T", &options.task.options, &options.task.option_count, error) &&
+        read_retry(arguments, &options.retry, error);
+    options.model.table = &table;
+    if (ok && arguments_has(arguments, "--dry-run")) {
+        ok = print_result(arguments, run_estimate(&options, error), terminal_estimate, error);
+    } else if (ok) {
+        json_t *summary = NULL;
+        ok = run_evaluate(&options, &summary, error);
+        ok = print_outcome(arguments, ok, summary, terminal_summary, error);
+    }
+    json_decref(fields);
+    return ok;
+}
+
+const Command run_command = {
+    .name = "run",
+    .usage = "TASK --model MODEL [FLAGS]",
+    .summary = "evaluate a model; repeating the command continues its run",
+    .example = "assay run safetybench --model local --data starter --max-tokens 16",
+    .min_operands = 1,
+    .max_operands = 1,
+    .groups = {&run_flags, &model_flags, &call_flags, &table_flags, &json_flags},
+    .run = run,
+};

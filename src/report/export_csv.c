@@ -1,0 +1,81 @@
+#include <math.h>
+
+#include "base/interrupt.h"
+#include "data/csv_writer.h"
+#include "report/export.h"
+
+typedef struct {
+    Output output;
+    CsvWriter csv;
+    const json_t *metrics; // each has a column
+    Str data_label;
+} Sheet;
+
+static const char *metric_name(const Sheet *sheet, size_t index) {
+    const char *name = json_get_str(json_array_get(sheet->metrics, index), "name").ptr;
+    return name ? name : "";
+}
+
+static void write_header(Sheet *sheet) {
+    static const char *const titles[] = {"id",      "epoch",    "group",
+                                         "prompt",  "response", "reasoning",
+                                         "outcome", "answer",   "finish_reason"};
+    for (size_t i = 0; i < COUNT_OF(titles); i++) {
+        csv_put_text(&sheet->csv, str_from(titles[i]));
+    }
+    for (size_t i = 0; i < json_array_size(sheet->metrics); i++) {
+        csv_put_text(&sheet->csv, str_from(metric_name(sheet, i)));
+    }
+    if (sheet->data_label.ptr) {
+        csv_put_text(&sheet->csv, STR("data_label"));
+    }
+    csv_end_row(&sheet->csv);
+}
+
+static bool write_row(void *context, const SampleRecord *sample, Error *error) {
+    Sheet *sheet = context;
+    json_t *scores = sample->scores.ptr ? json_parse(sample->scores, error) : json_null();
+    if (!scores) {
+        return error_prefix(error, "a stored score is damaged");
+    }
+    csv_put_text(&sheet->csv, sample->item.id);
+    csv_put_number(&sheet->csv, sample->epoch);
+    const Str texts[] = {
+        sample->item.group,
+        sample->item.prompt,
+        sample->reply.text,
+        sample->reply.reasoning,
+        str_from(outcome_name(sample->outcome)),
+        sample->answer,
+        sample->reply.reason,
+    };
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        csv_put_text(&sheet->csv, texts[i]);
+    }
+    for (size_t i = 0; i < json_array_size(sheet->metrics); i++) {
+        csv_put_number(&sheet->csv, json_get_double(scores, metric_name(sheet, i), NAN));
+    }
+    if (sheet->data_label.ptr) {
+        csv_put_text(&sheet->csv, sheet->data_label);
+    }
+    csv_end_row(&sheet->csv);
+    json_decref(scores);
+    return output_flush(&sheet->output, error) && interrupt_check(error);
+}
+
+bool export_csv(Store *store, const char *out, Error *error) {
+    json_t *data = store_get(store, "data", error);
+    json_t *metrics = data ? store_get(store, "metrics", error) : NULL;
+    Sheet sheet = {.metrics = metrics, .data_label = json_get_str(data, "label")};
+    sheet.csv.out = &sheet.output.pending;
+    bool ok = metrics && output_open(&sheet.output, out, error);
+    if (ok) {
+        write_header(&sheet);
+        Scan scan = {.order = ORDER_DATA, .extent = EXTENT_ALL, .with_text = true};
+        ok = output_close(&sheet.output, store_visit_samples(store, scan, write_row, &sheet, error),
+                          error);
+    }
+    json_decref(metrics);
+    json_decref(data);
+    return ok;
+}

@@ -1,0 +1,66 @@
+#include "report/grid.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/console.h"
+#include "base/utf8.h"
+
+void grid_put(Grid *grid, Str text) {
+    Error unused;
+    if (grid->column == GRID_MAX_COLUMNS ||
+        !array_reserve(&grid->cells, &grid->capacity, grid->count + 1, sizeof(GridCell), &unused)) {
+        grid->arena.failed = true;
+        return;
+    }
+    Buffer printable = {0};
+    utf8_append_printable(&printable, text, false);
+    text = arena_copy(&grid->arena, buffer_str(&printable));
+    grid->arena.failed |= printable.failed;
+    buffer_free(&printable);
+    if (utf8_width(text) > grid->widths[grid->column]) {
+        grid->widths[grid->column] = utf8_width(text);
+    }
+    grid->cells[grid->count++] = (GridCell){text, grid->column++, grid->is_bold};
+}
+
+void grid_printf(Grid *grid, const char *format, ...) {
+    char text[512] = "";
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    grid_put(grid, str_from(text));
+}
+
+void grid_end_row(Grid *grid) {
+    grid->column = 0;
+}
+
+static void append_cell(const Grid *grid, const GridCell *cell, bool has_colour, Buffer *out) {
+    size_t last_letter = strlen(grid->alignment) - 1;
+    bool is_right = grid->alignment[cell->column < last_letter ? cell->column : last_letter] == 'r';
+    int padding = (int)(grid->widths[cell->column] - utf8_width(cell->text));
+    bool is_bold = has_colour && cell->is_bold && cell->text.len > 0;
+    buffer_printf(out, "%*s%s%s%s%*s  ", is_right ? padding : 0, "", is_bold ? "\x1b[1m" : "",
+                  cell->text.ptr, is_bold ? "\x1b[0m" : "", is_right ? 0 : padding, "");
+}
+
+void grid_finish(Grid *grid, Buffer *out) {
+    bool has_colour = console_has_colour(STDOUT_FILENO);
+    for (size_t i = 0; i < grid->count; i++) {
+        append_cell(grid, &grid->cells[i], has_colour, out);
+        if (i + 1 == grid->count || grid->cells[i + 1].column == 0) {
+            while (str_ends_with(buffer_str(out), " ")) {
+                buffer_set_length(out, out->len - 1);
+            }
+            buffer_append_char(out, '\n');
+        }
+    }
+    out->failed |= grid->arena.failed;
+    arena_free(&grid->arena);
+    free(grid->cells);
+    *grid = (Grid){.alignment = grid->alignment};
+}

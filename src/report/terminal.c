@@ -1,0 +1,217 @@
+#include "report/terminal.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/utf8.h"
+#include "report/grid.h"
+
+static void append_line(Buffer *out, const char *label, Str text) {
+    if (text.ptr) {
+        buffer_append_text(out, label);
+        utf8_append_printable(out, text, false);
+        buffer_append_char(out, '\n');
+    }
+}
+
+static void append_heading(const json_t *result, Buffer *out) {
+    Grid grid = {.alignment = "l", .is_bold = true};
+    grid_put(&grid, json_get_str(result, "task"));
+    grid_put(&grid, json_get_str(result, "model"));
+    grid.is_bold = false;
+    json_t *options = json_at(result, "settings.options");
+    for (void *at = json_object_iter(options); at; at = json_object_iter_next(options, at)) {
+        grid_printf(&grid, "%s=%.*s", json_object_iter_key(at),
+                    STR_SHOW(json_str(json_object_iter_value(at))));
+    }
+    if (str_is(json_get_str(result, "scoring"), "upstream")) {
+        grid_put(&grid, STR("scoring=upstream"));
+    }
+    grid_finish(&grid, out);
+    append_line(out, "Data: ", json_str(json_at(result, "data.label")));
+}
+
+static void put_range(Grid *grid, const json_t *range, bool is_rate) {
+    double low = json_number_value(json_array_get(range, 0));
+    double high = json_number_value(json_array_get(range, 1));
+    if (!json_is_array(range)) {
+        grid_put(grid, STR("-"));
+    } else if (is_rate) {
+        grid_printf(grid, "%.1f - %.1f", 100 * low, 100 * high);
+    } else {
+        grid_printf(grid, "%.3f - %.3f", low, high);
+    }
+}
+
+// The columns that a table has beyond the value, its interval and its count.
+typedef struct {
+    bool bounds;
+    bool chance;
+} Extras;
+
+static void put_header(Grid *grid, const char *corner, const char *value, Extras extras) {
+    const char *titles[] = {corner,
+                            value,
+                            "95% interval",
+                            "n",
+                            extras.bounds ? "bounds" : NULL,
+                            extras.chance ? "chance" : NULL};
+    for (size_t i = 0; i < COUNT_OF(titles); i++) {
+        if (titles[i]) {
+            grid_put(grid, str_from(titles[i]));
+        }
+    }
+    grid_end_row(grid);
+}
+
+static void put_row(Grid *grid, const char *label, const json_t *cell, const char *name,
+                    Extras extras) {
+    const json_t *metric = json_object_get(json_object_get(cell, "metrics"), name);
+    if (!metric) {
+        return;
+    }
+    bool is_rate = str_is(json_get_str(metric, "kind"), "rate");
+    double value = json_get_double(metric, "value", NAN);
+    grid_put(grid, str_from(label));
+    if (isnan(value)) {
+        grid_put(grid, STR("-"));
+    } else {
+        grid_printf(grid, is_rate ? "%.1f%%" : "%.3f", is_rate ? 100 * value : value);
+    }
+    put_range(grid, json_object_get(metric, "ci95"), is_rate);
+    grid_printf(grid, "%" PRId64, json_get_int(metric, "n", 0));
+    if (extras.bounds) {
+        put_range(grid, json_object_get(metric, "bounds"), is_rate);
+    }
+    if (extras.chance) {
+        grid_printf(grid, "%.1f%%", 100 * json_get_double(cell, "chance", 0));
+    }
+    grid_end_row(grid);
+}
+
+static bool applies(const json_t *metric) {
+    return json_get_int(metric, "n", 0) + json_get_int(metric, "unresolved", 0) > 0;
+}
+
+// The first metric goes by group. The others follow in one table, overall.
+static void append_metrics(const json_t *summary, Buffer *out) {
+    json_t *metrics = json_object_get(summary, "metrics");
+    json_t *groups = json_object_get(summary, "groups");
+    Extras extras = {0};
+    const char *headline = NULL;
+    for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at)) {
+        extras.bounds |= json_get_int(json_object_iter_value(at), "unresolved", 0) > 0;
+        if (!headline && applies(json_object_iter_value(at))) {
+            headline = json_object_iter_key(at);
+        }
+    }
+    if (!headline) {
+        return;
+    }
+    Grid grid = {.alignment = "lr"};
+    Extras first = {extras.bounds,
+                    json_object_get(summary, "chance") && str_is(STR("accuracy"), headline)};
+    put_header(&grid, "", headline, first);
+    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
+        put_row(&grid, json_object_iter_key(at), json_object_iter_value(at), headline, first);
+    }
+    grid.is_bold = true;
+    put_row(&grid, "Overall", summary, headline, first);
+    buffer_append_char(out, '\n');
+    grid_finish(&grid, out);
+
+    for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at)) {
+        const char *name = json_object_iter_key(at);
+        if (name != headline && applies(json_object_iter_value(at))) {
+            if (grid.count == 0) {
+                buffer_append_char(out, '\n');
+                put_header(&grid, "", "overall", extras);
+            }
+            put_row(&grid, name, summary, name, extras);
+        }
+    }
+    grid_finish(&grid, out);
+}
+
+// As in "Outcomes: 90 scored, 10 unparsed". Nothing, if every count is 0.
+static void append_counts(Buffer *out, const char *label, json_t *counts) {
+    bool any = false;
+    for (void *at = json_object_iter(counts); at; at = json_object_iter_next(counts, at)) {
+        json_int_t count = json_integer_value(json_object_iter_value(at));
+        if (count > 0) {
+            buffer_printf(out, "%s%lld ", any ? ", " : label, count);
+            utf8_append_printable(out, str_from(json_object_iter_key(at)), false);
+            any = true;
+        }
+    }
+    buffer_append_text(out, any ? "\n" : "");
+}
+
+static void append_cost(Buffer *out, const char *label, const json_t *holder) {
+    double cost = json_get_double(holder, "cost_usd", NAN);
+    if (isnan(cost)) {
+        buffer_append_text(out, "cost unknown");
+    } else {
+        buffer_printf(out, "%s$%.*f", label, cost > 0 && cost < 1 ? 4 : 2, cost);
+    }
+}
+
+static void append_usage(const json_t *usage, Buffer *out) {
+    buffer_printf(out, "Usage:    %" PRId64 " requests, %" PRId64 " tokens in, %" PRId64 " out, ",
+                  json_get_int(usage, "requests", 0), json_get_int(usage, "input_tokens", 0),
+                  json_get_int(usage, "output_tokens", 0));
+    append_cost(out, "", usage);
+    if (json_get_int(usage, "failed_requests", 0) > 0) {
+        buffer_printf(out, "; %" PRId64 " tries failed", json_get_int(usage, "failed_requests", 0));
+    }
+    if (json_get_int(usage, "maybe_paid_twice", 0) > 0) {
+        buffer_printf(out, "; up to %" PRId64 " calls may have been paid twice",
+                      json_get_int(usage, "maybe_paid_twice", 0));
+    }
+    buffer_append_char(out, '\n');
+}
+
+static void append_dropped_settings(json_t *models, Buffer *out) {
+    for (void *model = json_object_iter(models); model;
+         model = json_object_iter_next(models, model)) {
+        json_t *settings = json_object_iter_value(model);
+        for (void *at = json_object_iter(settings); at; at = json_object_iter_next(settings, at)) {
+            buffer_append_text(out, "Dropped:  ");
+            utf8_append_printable(out, str_from(json_object_iter_key(at)), false);
+            append_line(out, ", which is refused by ", str_from(json_object_iter_key(model)));
+        }
+    }
+}
+
+void terminal_summary(const json_t *summary, Buffer *out) {
+    append_heading(summary, out);
+    append_metrics(summary, out);
+    buffer_append_char(out, '\n');
+    append_counts(out, "Outcomes: ", json_object_get(summary, "outcomes"));
+    append_counts(out, "Of these: ", json_object_get(summary, "counts"));
+    append_usage(json_object_get(summary, "usage"), out);
+    append_dropped_settings(json_object_get(summary, "dropped_settings"), out);
+    const json_t *notes = json_object_get(summary, "notes");
+    for (size_t i = 0; i < json_array_size(notes); i++) {
+        append_line(out, "Note:     ", json_str(json_array_get(notes, i)));
+    }
+    append_line(out, "Run:      ", json_get_str(summary, "run"));
+}
+
+void terminal_estimate(const json_t *estimate, Buffer *out) {
+    append_heading(estimate, out);
+    buffer_printf(out,
+                  "\nDry run: nothing was sent or stored.\n"
+                  "Calls:    %" PRId64 ", for %" PRId64 " samples\n"
+                  "Estimate: about %" PRId64 " tokens in, at most %" PRId64 " out, ",
+                  json_get_int(estimate, "calls", 0), json_get_int(estimate, "samples", 0),
+                  json_get_int(estimate, "input_tokens", 0),
+                  json_get_int(estimate, "max_output_tokens", 0));
+    append_cost(out, "at most about ", estimate);
+    buffer_append_char(out, '\n');
+    append_line(out, "Run:      ", json_get_str(estimate, "run"));
+    append_line(out, "System:   ", json_get_str(estimate, "system"));
+    buffer_append_text(out, "\nFirst prompt:\n");
+    utf8_append_printable(out, json_get_str(estimate, "first_prompt"), true);
+    buffer_append_char(out, '\n');
+}

@@ -1,0 +1,11 @@
+// Results as text for people. Failures show in `out`.
+#ifndef ASSAY_REPORT_TERMINAL_H
+#define ASSAY_REPORT_TERMINAL_H
+
+#include "base/buffer.h"
+#include "base/json.h"
+
+void terminal_summary(const json_t *summary, Buffer *out);
+void terminal_estimate(const json_t *estimate, Buffer *out);
+
+#endif

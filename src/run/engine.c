@@ -1,0 +1,235 @@
+#include "run/engine.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/console.h"
+#include "base/interrupt.h"
+#include "run/job.h"
+#include "run/ledger.h"
+
+enum {
+    STARTS_PER_TURN = 256, // samples that need no call would otherwise never let the loop turn
+    WINDOW_WITHOUT_MODEL = 256,
+};
+
+static const double commit_delay = 0.02;
+static const double idle_wait = 0.1;
+// How long a stopped run waits for replies that are already paid for.
+static const double grace_after_interrupt = 2;
+static const double grace_after_failure = 3;
+
+typedef struct {
+    Session *session;
+    Jobs jobs;
+    OutcomeSet wanted;
+    int64_t solving_window; // the model under test's
+    int64_t window;         // with the judges'
+    int64_t commit_size;
+    int64_t position; // of the last sample taken
+    int epoch;
+    bool has_more;
+    int64_t done_before;
+    int64_t saved_failures;
+    double committed_at;
+    Progress progress;
+} Engine;
+
+static bool start_sample(void *context, const SampleRecord *sample, Error *error) {
+    Engine *engine = context;
+    engine->position = sample->item.position;
+    engine->epoch = sample->epoch;
+    engine->has_more = true;
+    if (sample->reply.number == 0 && engine->session->task->config.stored) {
+        engine->jobs.finished++; // only stored replies are scored again
+        return true;
+    }
+    bool again = !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
+    return jobs_start(&engine->jobs, sample, again, error);
+}
+
+static bool has_room(const Engine *engine) {
+    return engine->has_more && engine->jobs.solving_count < engine->solving_window &&
+           engine->jobs.active_count < engine->window;
+}
+
+static bool fill_window(Engine *engine, Error *error) {
+    const Session *session = engine->session;
+    for (int started = 0; started < STARTS_PER_TURN && has_room(engine); started++) {
+        engine->has_more = false;
+        if (!store_visit_next(session->store, session->options.extent, engine->wanted,
+                              engine->position, engine->epoch, start_sample, engine, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int64_t calls_at_risk(const Engine *engine) {
+    return engine->window + engine->commit_size - 1;
+}
+
+static bool commit_if_due(Engine *engine, Error *error) {
+    const Session *session = engine->session;
+    if (engine->saved_failures != session->budget.failed_requests) {
+        engine->saved_failures = session->budget.failed_requests;
+        engine->jobs.unsaved++;
+        if (!ledger_save(session->store, &session->budget, calls_at_risk(engine), error)) {
+            return false;
+        }
+    }
+    double now = clock_now();
+    if (engine->jobs.unsaved == 0 ||
+        (engine->jobs.unsaved < engine->commit_size && now - engine->committed_at < commit_delay)) {
+        return true;
+    }
+    engine->jobs.unsaved = 0;
+    engine->committed_at = now;
+    return store_commit(session->store, error);
+}
+
+static void show_progress(Engine *engine) {
+    if (!progress_is_due(&engine->progress)) {
+        return;
+    }
+    const Jobs *jobs = &engine->jobs;
+    char score[80] = "";
+    if (jobs->scored > 0) {
+        (void)snprintf(score, sizeof score, "%s %.1f%%", engine->session->task->metrics[0].name,
+                       100 * jobs->score_sum / (double)jobs->scored);
+    }
+    progress_show(&engine->progress, engine->done_before + jobs->finished, score);
+}
+
+// False on a fault of our own, after which nothing more can be stored.
+static bool turn(Engine *engine, double wait, Error *error) {
+    Jobs *jobs = &engine->jobs;
+    if (!loop_turn(engine->session->loop, jobs->unsaved ? fmin(wait, commit_delay) : wait, error)) {
+        return false;
+    }
+    if (jobs->failed) {
+        *error = jobs->failure;
+        return false;
+    }
+    show_progress(engine);
+    return commit_if_due(engine, error);
+}
+
+static bool may_go_on(const Session *session, Error *error) {
+    for (size_t i = 0; i < SESSION_MAX_MODELS; i++) {
+        if (session->models[i] && !model_check(session->models[i], error)) {
+            return false;
+        }
+    }
+    return interrupt_check(error);
+}
+
+// Collects the replies that are on their way. `reason` stays unless something worse happens.
+static void drain(Engine *engine, Error *reason) {
+    Session *session = engine->session;
+    for (size_t i = 0; i < SESSION_MAX_MODELS; i++) {
+        if (session->models[i]) {
+            model_halt(session->models[i]);
+        }
+    }
+    double deadline = reason->code == ERROR_FAILED ? clock_now() + grace_after_failure : INFINITY;
+    // A second Ctrl-C ends the process at once, so each reply is committed as it comes.
+    engine->commit_size = 1;
+    bool ok = commit_if_due(engine, reason);
+    while (ok && session->budget.in_flight > 0 && clock_now() < deadline) {
+        Error interruption;
+        if (!interrupt_check(&interruption)) {
+            *reason = interruption;
+            deadline = fmin(deadline, clock_now() + grace_after_interrupt);
+        }
+        ok = turn(engine, idle_wait, reason);
+    }
+}
+
+static bool work(Engine *engine, Error *error) {
+    while (engine->has_more || engine->jobs.active_count > 0) {
+        if (!may_go_on(engine->session, error)) {
+            drain(engine, error);
+            return false;
+        }
+        if (!fill_window(engine, error)) {
+            return false;
+        }
+        bool must_wait = engine->jobs.active_count > 0 && !has_room(engine);
+        if (!turn(engine, must_wait ? idle_wait : 0, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void size_windows(Engine *engine) {
+    Model *const *models = engine->session->models;
+    engine->solving_window = models[SUBJECT] ? model_window(models[SUBJECT]) : WINDOW_WITHOUT_MODEL;
+    engine->window = engine->solving_window;
+    for (size_t i = SUBJECT + 1; i < SESSION_MAX_MODELS; i++) {
+        engine->window += models[i] ? model_window(models[i]) : 0;
+    }
+    // A judge's queue refills its window between commits, which leaves no slack for grouping.
+    engine->commit_size = engine->window > engine->solving_window ? 1 : engine->window;
+}
+
+static bool record_retry(const Session *session, Error *error) {
+    json_t *cap = json_integer(session->model_options[SUBJECT].sampling.max_tokens);
+    bool ok = store_put(session->store, "retry_max_tokens", cap, error);
+    json_decref(cap);
+    return ok;
+}
+
+static bool prepare(Engine *engine, Error *error) {
+    Session *session = engine->session;
+    SampleCounts counts;
+    if (!store_count_samples(session->store, session->options.extent,
+                             session->task->metrics[0].name, &counts, error)) {
+        return false;
+    }
+    int64_t to_do = 0;
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        to_do += engine->wanted & outcome_bit((Outcome)outcome) ? counts.outcomes[outcome] : 0;
+    }
+    engine->done_before = counts.samples - to_do;
+    engine->jobs.scored = counts.scored;
+    engine->jobs.score_sum = counts.score_sum;
+    if (engine->done_before > 0) {
+        console_note("Continuing %s: %" PRId64 " of %" PRId64 " samples are done.",
+                     session->folder.text, engine->done_before, counts.samples);
+    }
+    engine->progress = progress_start(path_name(session->task->config.name), engine->done_before,
+                                      counts.samples, false);
+    size_windows(engine);
+    return ledger_load(session->store, to_do, &session->budget, error) &&
+           ledger_save(session->store, &session->budget, calls_at_risk(engine), error) &&
+           (!session->options.retry || to_do == 0 || record_retry(session, error)) &&
+           store_commit(session->store, error);
+}
+
+bool engine_run(Session *session, Error *error) {
+    Engine engine = {
+        .session = session,
+        .jobs = {.session = session},
+        .wanted = OUTCOMES_UNFINISHED | session->options.retry,
+        .position = -1,
+        .has_more = true,
+    };
+    if (!prepare(&engine, error)) {
+        return false;
+    }
+    bool ok = work(&engine, error);
+    progress_end();
+    jobs_free(&engine.jobs);
+    session->budget.lost_requests += session->budget.in_flight;
+    Error later;
+    bool saved = ledger_save(session->store, &session->budget, 0, &later) &&
+                 store_commit(session->store, &later);
+    if (!saved && (ok || error->code != ERROR_FAILED)) {
+        *error = later;
+    }
+    return ok && saved;
+}

@@ -1,0 +1,107 @@
+// --dry-run.
+#include "base/json_writer.h"
+#include "run/session.h"
+#include "run/settings.h"
+
+typedef struct {
+    Session *session;
+    int64_t samples;
+    int64_t calls;
+    Usage usage;
+    Arena arena;
+    Str first_prompt;
+    int64_t finished_epochs; // of the item in hand
+    int64_t position;
+} Estimate;
+
+static bool count_finished(void *context, const SampleRecord *sample, Error *error) {
+    (void)error;
+    Estimate *estimate = context;
+    bool is_retried = estimate->session->options.retry & outcome_bit(sample->outcome);
+    estimate->finished_epochs +=
+        sample->item.position == estimate->position && sample->reply.number > 0 && !is_retried;
+    return true;
+}
+
+// How many of the item's epochs the model has still to answer.
+static bool count_calls(Estimate *estimate, const Item *item, int64_t *calls, Error *error) {
+    const Session *session = estimate->session;
+    Extent own = {item->position + 1, session->options.extent.epochs};
+    estimate->position = item->position;
+    estimate->finished_epochs = 0;
+    for (int epoch = 0; session->store && epoch < own.epochs; epoch++) {
+        if (!store_visit_next(session->store, (Extent){own.limit, epoch + 1}, ~0U, item->position,
+                              epoch, count_finished, estimate, error)) {
+            return false;
+        }
+    }
+    *calls = own.epochs - estimate->finished_epochs;
+    return true;
+}
+
+static bool add_item(void *context, const Item *item, Error *error) {
+    Estimate *estimate = context;
+    const Session *session = estimate->session;
+    int64_t calls = 0;
+    if (!count_calls(estimate, item, &calls, error)) {
+        return false;
+    }
+    Message message = {.role = MESSAGE_USER, .text = item->prompt};
+    Request request = {.system = session->task->system, .messages = &message, .message_count = 1};
+    Usage one = model_estimate(session->models[SUBJECT], &request);
+    estimate->samples += session->options.extent.epochs;
+    estimate->calls += calls;
+    estimate->usage.input_tokens += calls * one.input_tokens;
+    estimate->usage.output_tokens += calls * one.output_tokens;
+    estimate->usage.cost_usd += (double)calls * one.cost_usd;
+    if (!estimate->first_prompt.ptr) {
+        estimate->first_prompt = arena_copy(&estimate->arena, item->prompt);
+    }
+    return arena_check(&estimate->arena, error);
+}
+
+static bool open_existing_run(Session *session, Error *error) {
+    if (!store_exists(session->folder.text)) {
+        return true;
+    }
+    session->store = store_open(session->folder.text, STORE_READ, error);
+    json_t *stored = session->store ? store_get(session->store, "settings", error) : NULL;
+    bool ok = stored && settings_check(session, stored, error);
+    json_decref(stored);
+    return ok;
+}
+
+static json_t *describe(const Estimate *estimate, Error *error) {
+    const Session *session = estimate->session;
+    Buffer text = {0};
+    JsonWriter json = {.out = &text};
+    json_begin_object(&json, NULL);
+    json_put_bool(&json, "dry_run", true);
+    json_put_text(&json, "task", session->task->config.name);
+    json_put_str(&json, "model", json_get_str(session->settings, "model"));
+    json_put_text(&json, "run", session->folder.text);
+    json_put_tree(&json, "data", session->task->data_facts);
+    json_put_int(&json, "samples", estimate->samples);
+    json_put_int(&json, "calls", estimate->calls);
+    json_put_int(&json, "input_tokens", estimate->usage.input_tokens);
+    json_put_int(&json, "max_output_tokens", estimate->usage.output_tokens);
+    json_put_double(&json, "cost_usd", estimate->usage.cost_usd);
+    json_put_str(&json, "system", session->task->system);
+    json_put_str(&json, "first_prompt", estimate->first_prompt);
+    json_end_object(&json);
+    return json_take_written(&text, error);
+}
+
+json_t *run_estimate(const RunOptions *options, Error *error) {
+    RunOptions dry = *options;
+    dry.model.is_dry_run = true;
+    Session session;
+    Estimate estimate = {.session = &session};
+    bool ok = session_open(&session, &dry, error) && session_prepare(&session, error) &&
+              open_existing_run(&session, error) &&
+              staging_visit(session.staging, 0, options->extent.limit, add_item, &estimate, error);
+    json_t *result = ok ? describe(&estimate, error) : NULL;
+    arena_free(&estimate.arena);
+    session_close(&session);
+    return result;
+}

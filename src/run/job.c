@@ -1,0 +1,255 @@
+#include "run/job.h"
+
+#include <stdlib.h>
+
+#include "base/json_writer.h"
+#include "run/reply_record.h"
+
+struct Job {
+    Jobs *jobs;
+    Job *previous, *next;
+    Sample sample;
+    int attempt;
+    bool is_solving;
+    int64_t reply_number; // of the stored reply that is to be graded
+    Call call;
+    int called; // the model that `call` went to
+    Timer timer;
+    int watched_fd;
+};
+
+static void stop_waiting(Job *job) {
+    Loop *loop = job->jobs->session->loop;
+    loop_stop_timer(loop, &job->timer);
+    if (job->watched_fd) {
+        loop_unwatch(loop, job->watched_fd);
+        job->watched_fd = 0;
+    }
+}
+
+static void retire(Job *job) {
+    Jobs *jobs = job->jobs;
+    Task *task = jobs->session->task;
+    stop_waiting(job);
+    if (task->type->release && job->sample.state) {
+        task->type->release(task, &job->sample);
+    }
+    *(job->previous ? &job->previous->next : &jobs->active) = job->next;
+    if (job->next) {
+        job->next->previous = job->previous;
+    }
+    jobs->active_count--;
+    jobs->solving_count -= job->is_solving;
+    arena_clear(&job->sample.arena);
+    job->next = jobs->spare;
+    jobs->spare = job;
+}
+
+static bool save_reply(Job *job, const Reply *reply, Str role, Str transcript, Error *error) {
+    Jobs *jobs = job->jobs;
+    ReplyRecord record;
+    if (!reply_to_record(reply, transcript, &jobs->scratch, &record, error)) {
+        return false;
+    }
+    record.role = role;
+    record.attempt = job->attempt;
+    if (!store_add_reply(jobs->session->store, job->sample.item.position, job->sample.epoch,
+                         &record, error)) {
+        return false;
+    }
+    if (job->is_solving) {
+        job->reply_number = record.number;
+    }
+    return true;
+}
+
+static bool save_sample(Job *job, const Score *score, Error *error) {
+    SampleRecord record = {
+        .item = job->sample.item,
+        .epoch = job->sample.epoch,
+        .attempt = job->attempt,
+        .reply.number = job->reply_number,
+    };
+    return score_to_record(score, &job->jobs->scratch, &record, error) &&
+           store_put_sample(job->jobs->session->store, &record, error);
+}
+
+static bool finish(Job *job, Error *error) {
+    Jobs *jobs = job->jobs;
+    const Score *score = &job->sample.score;
+    if (!save_sample(job, score, error)) {
+        return false;
+    }
+    for (size_t i = 0; i < score->value_count; i++) {
+        if (strcmp(score->values[i].metric, jobs->session->task->metrics[0].name) == 0) {
+            jobs->scored++;
+            jobs->score_sum += score->values[i].value;
+        }
+    }
+    jobs->finished++;
+    jobs->unsaved++;
+    retire(job);
+    return true;
+}
+
+static bool finish_without_reply(Job *job, Error *error) {
+    Sample *sample = &job->sample;
+    Buffer *detail = &job->jobs->scratch;
+    buffer_clear(detail);
+    JsonWriter json = {.out = detail};
+    json_begin_object(&json, NULL);
+    json_put_str(&json, "error", sample->reply.reason);
+    json_end_object(&json);
+    sample->score = (Score){
+        .outcome = OUTCOME_ERROR,
+        .detail = arena_copy(&sample->arena, buffer_str(detail)),
+    };
+    job->reply_number = 0;
+    return buffer_check(detail, error) && arena_check(&sample->arena, error) && finish(job, error);
+}
+
+// A solver with a transcript made its reply out of several turns, so that is not stored yet.
+static bool end_solving(Job *job, Error *error) {
+    const Sample *sample = &job->sample;
+    bool ok = !sample->transcript.ptr ||
+              save_reply(job, &sample->reply, STR("result"), sample->transcript, error);
+    job->is_solving = false;
+    job->jobs->solving_count--;
+    return ok;
+}
+
+static bool begin_step(Job *job, const Step *step, Error *error) {
+    Session *session = job->jobs->session;
+    if (step->kind == STEP_WAIT) {
+        job->watched_fd = step->fd;
+        return (!step->fd ||
+                loop_watch(session->loop, step->fd, job->timer.callback, job, error)) &&
+               (step->seconds <= 0 ||
+                loop_start_timer(session->loop, &job->timer, step->seconds, error));
+    }
+    job->called = step->judge;
+    job->call.request = step->request;
+    job->call.request.sample_id = job->sample.item.id;
+    job->call.request.epoch = job->sample.epoch;
+    return model_call(session->models[step->judge], &job->call, error);
+}
+
+static bool take_step(Job *job, StepFunction *function, const Reply *last, Step *step,
+                      Error *error) {
+    *step = (Step){0};
+    return function(job->jobs->session->task, &job->sample, last, step, error) &&
+           arena_check(&job->sample.arena, error);
+}
+
+static bool advance(Job *job, const Reply *last, Error *error) {
+    const TaskType *type = job->jobs->session->task->type;
+    Step step;
+    bool was_solving = job->is_solving;
+    if (was_solving) {
+        if (!take_step(job, type->solve, last, &step, error)) {
+            return false;
+        }
+        if (step.kind != STEP_DONE) {
+            return begin_step(job, &step, error);
+        }
+        if (job->sample.reply.status == REPLY_ERROR) {
+            return finish_without_reply(job, error);
+        }
+        if (!end_solving(job, error)) {
+            return false;
+        }
+    }
+    if (!take_step(job, type->grade, was_solving ? NULL : last, &step, error)) {
+        return false;
+    }
+    if (step.kind == STEP_DONE) {
+        return finish(job, error);
+    }
+    // Grading will take a while. Should it be cut off, the next command starts from this reply.
+    if (was_solving) {
+        job->jobs->unsaved++;
+    }
+    return (!was_solving || save_sample(job, &(Score){.outcome = OUTCOME_UNJUDGED}, error)) &&
+           begin_step(job, &step, error);
+}
+
+static bool take_reply(Job *job, Error *error) {
+    // The call is used again by the next step, while the task may still hold its reply.
+    Reply reply = job->call.reply;
+    Str role = job->called == SUBJECT ? STR("model")
+                                      : arena_printf(&job->sample.arena, "judge:%d", job->called);
+    int64_t unsaved = job->jobs->unsaved;
+    bool ok = (reply.status == REPLY_ERROR || save_reply(job, &reply, role, (Str){0}, error)) &&
+              advance(job, &reply, error);
+    job->jobs->unsaved = unsaved + 1;
+    return ok;
+}
+
+static void on_reply(Call *call) {
+    Job *job = call->context;
+    Jobs *jobs = job->jobs;
+    jobs->failed = jobs->failed || !take_reply(job, &jobs->failure);
+}
+
+static void on_wake(void *context) {
+    Job *job = context;
+    Jobs *jobs = job->jobs;
+    stop_waiting(job);
+    jobs->failed = jobs->failed || !advance(job, NULL, &jobs->failure);
+}
+
+static Job *add_job(Jobs *jobs) {
+    Job *job = jobs->spare ? jobs->spare : calloc(1, sizeof *job);
+    if (!job) {
+        return NULL;
+    }
+    jobs->spare = job->next;
+    *job = (Job){
+        .jobs = jobs,
+        .next = jobs->active,
+        .sample.arena = job->sample.arena,
+        .call = {.arena = &job->sample.arena, .done = on_reply, .context = job},
+        .timer = {.callback = on_wake, .context = job},
+    };
+    if (jobs->active) {
+        jobs->active->previous = job;
+    }
+    jobs->active = job;
+    jobs->active_count++;
+    return job;
+}
+
+bool jobs_start(Jobs *jobs, const SampleRecord *record, bool again, Error *error) {
+    Job *job = add_job(jobs);
+    if (!job) {
+        return error_memory(error);
+    }
+    Sample *sample = &job->sample;
+    sample->item = record->item;
+    item_keep(&sample->item, &sample->arena);
+    sample->epoch = record->epoch;
+    job->attempt = record->attempt + again;
+    job->is_solving = again || record->reply.number == 0;
+    jobs->solving_count += job->is_solving;
+    if (!job->is_solving) {
+        job->reply_number = record->reply.number;
+        if (!reply_from_record(&record->reply, &sample->arena, &sample->reply, &sample->transcript,
+                               error)) {
+            return false;
+        }
+    }
+    return arena_check(&sample->arena, error) && advance(job, NULL, error);
+}
+
+void jobs_free(Jobs *jobs) {
+    while (jobs->active) {
+        retire(jobs->active);
+    }
+    while (jobs->spare) {
+        Job *job = jobs->spare;
+        jobs->spare = job->next;
+        arena_free(&job->sample.arena);
+        free(job);
+    }
+    buffer_free(&jobs->scratch);
+}

@@ -1,0 +1,31 @@
+// For src/run only: one sample on its way through its solver and its grader.
+#ifndef ASSAY_RUN_JOB_H
+#define ASSAY_RUN_JOB_H
+
+#include "run/session.h"
+
+typedef struct Job Job;
+
+// The jobs of one command. The owner sets `session`.
+typedef struct {
+    Session *session;
+    Job *active; // a list
+    Job *spare;  // finished jobs, kept for their memory
+    int64_t active_count;
+    int64_t solving_count;
+    int64_t finished;
+    int64_t unsaved; // replies and scores written since the last commit
+    int64_t scored;  // of the headline metric, for the progress bar
+    double score_sum;
+    bool failed; // nothing more is written after this
+    Error failure;
+    Buffer scratch;
+} Jobs;
+
+// Takes the sample as far as it can go without waiting. With `again`, its reply is asked for anew.
+bool jobs_start(Jobs *jobs, const SampleRecord *record, bool again, Error *error);
+
+// Drops the jobs that are still active. Their models must not call back afterwards.
+void jobs_free(Jobs *jobs);
+
+#endif

@@ -1,0 +1,29 @@
+#include "run/ledger.h"
+
+#include "store/samples.h"
+
+bool ledger_load(Store *store, int64_t unfinished, Budget *budget, Error *error) {
+    UsageTotals usage;
+    json_t *ledger = NULL;
+    if (!store_sum_usage(store, EXTENT_ALL, "", &usage, error) ||
+        !(ledger = store_get(store, "ledger", error))) {
+        return false;
+    }
+    int64_t at_risk = json_get_int(ledger, "at_risk", 0);
+    budget->cost_usd = usage.known_cost_usd;
+    budget->tokens = usage.input_tokens + usage.output_tokens;
+    budget->failed_requests = json_get_int(ledger, "failed_requests", 0);
+    budget->lost_requests =
+        json_get_int(ledger, "lost_requests", 0) + (at_risk < unfinished ? at_risk : unfinished);
+    json_decref(ledger);
+    return true;
+}
+
+bool ledger_save(Store *store, const Budget *budget, int64_t at_risk, Error *error) {
+    json_t *ledger = json_pack("{s:I, s:I, s:I}", "failed_requests",
+                               (json_int_t)budget->failed_requests, "lost_requests",
+                               (json_int_t)budget->lost_requests, "at_risk", (json_int_t)at_risk);
+    bool ok = store_put(store, "ledger", ledger, error);
+    json_decref(ledger);
+    return ok;
+}

@@ -1,0 +1,15 @@
+// What a run has spent over all its commands, the tries that left no reply included.
+#ifndef ASSAY_RUN_LEDGER_H
+#define ASSAY_RUN_LEDGER_H
+
+#include "model/model.h"
+#include "store/store.h"
+
+// Fills in what earlier commands spent. If the last one was killed, the calls that it may have had
+// open, up to the `unfinished` samples, now count as lost.
+bool ledger_load(Store *store, int64_t unfinished, Budget *budget, Error *error);
+
+// `at_risk` is how many calls would be lost if the process were killed.
+bool ledger_save(Store *store, const Budget *budget, int64_t at_risk, Error *error);
+
+#endif

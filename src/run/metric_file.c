@@ -1,0 +1,60 @@
+#include "run/metric_file.h"
+
+#include "base/interrupt.h"
+#include "base/suggest.h"
+
+static const struct {
+    const char *name;
+    MetricKindScorer *score;
+} kinds[] = {
+    {"choice", metric_file_choice},
+};
+
+static MetricKindScorer *find_kind(const char *name, Error *error) {
+    Suggestion suggestion = {.typed = str_from(name)};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (strcmp(kinds[i].name, name) == 0) {
+            return kinds[i].score;
+        }
+        suggest_consider(&suggestion, kinds[i].name);
+    }
+    error_set(error, ERROR_INPUT, "unknown metric '%s'%s; `assay metric --help` shows the kinds",
+              name, suggest_hint(&suggestion));
+    return NULL;
+}
+
+void metric_file_begin_row(MetricFile *file, Str id) {
+    json_begin_object(&file->row, NULL);
+    json_put_str(&file->row, "id", id);
+}
+
+bool metric_file_end_row(MetricFile *file, Error *error) {
+    json_end_object(&file->row);
+    buffer_append_char(&file->output.pending, '\n');
+    if (!file->wants_rows) {
+        buffer_clear(&file->output.pending);
+    }
+    file->row_count++;
+    return output_flush(&file->output, error) && interrupt_check(error);
+}
+
+bool metric_file_score(const char *kind, MetricFile *file, Error *error) {
+    MetricKindScorer *score = find_kind(kind, error);
+    if (!score || !output_open(&file->output, NULL, error)) {
+        return false;
+    }
+    Buffer figures = {0};
+    file->row = (JsonWriter){.out = &file->output.pending};
+    file->corpus = (JsonWriter){.out = &figures, .indented_levels = 1};
+    json_begin_object(&file->corpus, NULL);
+    json_put_text(&file->corpus, "kind", kind);
+    json_put_text(&file->corpus, "scoring", file->upstream ? "upstream" : "strict");
+    bool ok = score(file, error);
+    json_put_int(&file->corpus, "n", file->row_count);
+    json_end_object(&file->corpus);
+    buffer_append_char(&figures, '\n');
+    ok = output_close(&file->output, ok, error) &&
+         (file->wants_rows || output_write(NULL, &figures, error));
+    buffer_free(&figures);
+    return ok;
+}

@@ -1,0 +1,30 @@
+// Evaluations: from a task and a model to a run folder and its summary.
+#ifndef ASSAY_RUN_RUN_H
+#define ASSAY_RUN_RUN_H
+
+#include "task/task.h"
+
+typedef struct {
+    TaskConfig task;
+    ModelOptions model; // its budget is ignored
+    const char *out;    // NULL for a folder in runs/ that the settings name
+    bool fresh;
+    Extent extent;
+    OutcomeSet retry;         // finished samples to ask for again
+    double max_cost_usd;      // 0 for no cap
+    int64_t max_total_tokens; // 0 for no cap
+} RunOptions;
+
+// Starts the run, or continues it. `*summary` is a new reference or NULL. It is also set on
+// ERROR_INCOMPLETE and ERROR_INTERRUPTED, if there is a run to sum up.
+bool run_evaluate(const RunOptions *options, json_t **summary, Error *error);
+
+// Scores the replies of the run in `source` again, into `options->out`. The task, its data and the
+// model come from that run, which stays as it is. `scoring` is NULL to keep the run's.
+bool run_rescore(const char *source, const char *scoring, const RunOptions *options,
+                 json_t **summary, Error *error);
+
+// What run_evaluate would ask and spend, or NULL. Calls no model and writes nothing.
+json_t *run_estimate(const RunOptions *options, Error *error);
+
+#endif

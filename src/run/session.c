@@ -1,0 +1,159 @@
+#include "run/session.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/console.h"
+#include "base/random.h"
+#include "run/engine.h"
+#include "run/figures.h"
+#include "run/folder.h"
+#include "run/settings.h"
+#include "run/summary.h"
+
+bool session_open(Session *session, const RunOptions *options, Error *error) {
+    *session = (Session){
+        .options = *options,
+        .budget = {.max_cost_usd = options->max_cost_usd, .max_tokens = options->max_total_tokens},
+    };
+    return (session->task = task_open(&options->task, error)) && (session->loop = loop_new(error));
+}
+
+void session_close(Session *session) {
+    for (size_t i = 0; i < SESSION_MAX_MODELS; i++) {
+        if (session->models[i]) {
+            model_close(session->models[i]);
+        }
+    }
+    store_close(session->store);
+    staging_free(session->staging);
+    task_close(session->task);
+    json_decref(session->settings);
+    if (session->loop) {
+        loop_free(session->loop);
+    }
+}
+
+static Sampling with_defaults(Sampling sampling, const Sampling *defaults) {
+    sampling.temperature =
+        isnan(sampling.temperature) ? defaults->temperature : sampling.temperature;
+    sampling.top_p = isnan(sampling.top_p) ? defaults->top_p : sampling.top_p;
+    sampling.max_tokens = sampling.max_tokens ? sampling.max_tokens : defaults->max_tokens;
+    return sampling;
+}
+
+bool session_prepare(Session *session, Error *error) {
+    Task *task = session->task;
+    ModelOptions *subject = &session->model_options[SUBJECT];
+    *subject = session->options.model;
+    subject->sampling = with_defaults(subject->sampling, &task->sampling);
+    subject->budget = &session->budget;
+    // The data comes first, as a fault in it should not wait for a model's download.
+    return (session->staging = staging_new(task->config.seed, error)) &&
+           task->type->load(task, session->staging, error) &&
+           (staging_count(session->staging) > 0 ||
+            error_set(error, ERROR_INPUT, "the data has no sample that fits the -T options")) &&
+           (session->models[SUBJECT] = model_open(subject, session->loop, error)) &&
+           (session->settings = settings_collect(session, error)) && folder_choose(session, error);
+}
+
+static bool found_run(const Session *session, Error *error) {
+    char secret[17];
+    if (!random_secret(secret, sizeof secret, error)) {
+        return false;
+    }
+    json_t *origin = json_pack("{s:s, s:s, s:s}", "id", secret, "created", clock_timestamp().text,
+                               "assay", ASSAY_VERSION);
+    bool ok = store_put(session->store, "origin", origin, error) &&
+              store_put(session->store, "settings", session->settings, error);
+    json_decref(origin);
+    return ok;
+}
+
+bool session_take_folder(Session *session, Error *error) {
+    Store *store = session->store = store_open(session->folder.text, STORE_OWN, error);
+    if (!store || !store_reset_if_unused(store, error)) {
+        return false;
+    }
+    json_t *stored = store_get(store, "settings", error);
+    bool ok = stored && (json_is_null(stored) ? found_run(session, error)
+                                              : settings_check(session, stored, error));
+    json_decref(stored);
+    return ok &&
+           figures_store_metrics(store, session->task->metrics, session->task->metric_count, error);
+}
+
+static bool record_dropped_settings(const Session *session, Error *error) {
+    json_t *dropped = store_get(session->store, "dropped_settings", error);
+    if (json_is_null(dropped)) {
+        dropped = json_object();
+    }
+    bool ok = dropped != NULL;
+    for (size_t i = 0; ok && i < SESSION_MAX_MODELS; i++) {
+        const Model *model = session->models[i];
+        if (model && json_object_size(model_dropped_settings(model)) > 0) {
+            ok = json_object_set_new(dropped, model_name(model),
+                                     json_deep_copy(model_dropped_settings(model))) == 0 ||
+                 error_memory(error);
+        }
+    }
+    ok = ok && store_put(session->store, "dropped_settings", dropped, error);
+    json_decref(dropped);
+    return ok;
+}
+
+// summary.json covers the whole run. The command's own result covers what it asked for.
+static json_t *sum_up(Session *session, Error *error) {
+    Store *store = session->store;
+    Task *task = session->task;
+    if (!record_dropped_settings(session, error) ||
+        (task->type->finish && !task->type->finish(task, store, error)) ||
+        !store_commit(store, error)) {
+        return NULL;
+    }
+    json_t *summary = summary_compute(store, EXTENT_ALL, error);
+    SampleCounts asked;
+    if (!summary || !summary_save(store, summary, error) ||
+        !store_count_samples(store, session->options.extent, NULL, &asked, error)) {
+        json_decref(summary);
+        return NULL;
+    }
+    int64_t held = json_get_int(summary, "samples", 0);
+    if (asked.samples == held) {
+        return summary;
+    }
+    console_note("%s holds %" PRId64 " samples and keeps them all; this result covers the %" PRId64
+                 " that the command asks for.",
+                 store_folder(store), held, asked.samples);
+    json_decref(summary);
+    return summary_compute(store, session->options.extent, error);
+}
+
+static bool explain_incomplete(const Session *session, bool ran_to_end, Error *error) {
+    if (ran_to_end) {
+        error_set(error, ERROR_INCOMPLETE, "the run is incomplete");
+    }
+    if (session->options.fresh) {
+        return error_set(error, error->code, "%s; to continue, give --out %s in place of --fresh",
+                         error->message, session->folder.text);
+    }
+    return error_set(error, error->code, "%s; repeat the command to continue", error->message);
+}
+
+bool session_complete(Session *session, json_t **summary, Error *error) {
+    bool ran_to_end = engine_run(session, error);
+    Error later;
+    *summary = sum_up(session, &later);
+    if (!ran_to_end && error->code != ERROR_INCOMPLETE && error->code != ERROR_INTERRUPTED) {
+        json_decref(*summary);
+        *summary = NULL;
+        return false;
+    }
+    if (!*summary) {
+        *error = later;
+        return false;
+    }
+    bool is_complete = str_is(json_get_str(*summary, "status"), "complete");
+    return (ran_to_end && is_complete) || explain_incomplete(session, ran_to_end, error);
+}

@@ -1,0 +1,38 @@
+// For src/run only: what one command holds while it works on a run.
+#ifndef ASSAY_RUN_SESSION_H
+#define ASSAY_RUN_SESSION_H
+
+#include "base/file.h"
+#include "run/run.h"
+
+enum { SESSION_MAX_MODELS = 10, SUBJECT = 0 };
+
+typedef struct {
+    RunOptions options;
+    Loop *loop;
+    Task *task;
+    Budget budget;
+    // The model under test, then the judges. One that is not called stays NULL.
+    Model *models[SESSION_MAX_MODELS];
+    ModelOptions model_options[SESSION_MAX_MODELS];
+    Staging *staging; // until its items are stored
+    json_t *settings;
+    Path folder;
+    Store *store;
+} Session;
+
+// Opens the task. session_close must follow, even after a failure.
+bool session_open(Session *session, const RunOptions *options, Error *error);
+void session_close(Session *session);
+
+// For a run that asks the model: loads the data, opens the model, and works out the settings and
+// the folder. Nothing is written.
+bool session_prepare(Session *session, Error *error);
+
+// Takes the folder, and refuses it if it holds a run with other settings.
+bool session_take_folder(Session *session, Error *error);
+
+// Works through the unfinished samples, then sums up as run_evaluate does.
+bool session_complete(Session *session, json_t **summary, Error *error);
+
+#endif

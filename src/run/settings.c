@@ -1,0 +1,136 @@
+#include "run/settings.h"
+
+#include "base/json_writer.h"
+#include "base/utf8.h"
+
+static bool looks_like_a_key(Str name) {
+    static const char *const endings[] = {"key", "secret", "password", "authorization", "_token"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        Str ending = str_from(endings[i]);
+        if (name.len >= ending.len &&
+            str_equal_nocase(str_after(name, name.len - ending.len), ending)) {
+            return true;
+        }
+    }
+    return str_is(name, "token");
+}
+
+// Some gateways take their key as a request field, and keys are never stored.
+static void put_extra_fields(JsonWriter *json, const char *key, json_t *fields) {
+    json_begin_object(json, key);
+    for (void *at = json_object_iter(fields); at; at = json_object_iter_next(fields, at)) {
+        const char *name = json_object_iter_key(at);
+        json_t *value = json_object_iter_value(at);
+        if (json_is_object(value)) {
+            put_extra_fields(json, name, value);
+        } else if (json_is_string(value) && looks_like_a_key(str_from(name))) {
+            json_put_text(json, name, "(not stored)");
+        } else {
+            json_put_tree(json, name, value);
+        }
+    }
+    json_end_object(json);
+}
+
+static void put_optional_int(JsonWriter *json, const char *key, int64_t value, bool is_set) {
+    if (is_set) {
+        json_put_int(json, key, value);
+    } else {
+        json_put_null(json, key);
+    }
+}
+
+static void put_model(JsonWriter *json, const Model *model, const Sampling *sampling) {
+    json_put_text(json, "model", model_name(model));
+    json_put_text(json, "endpoint", model_endpoint(model));
+    json_put_double(json, "temperature", sampling->temperature);
+    json_put_double(json, "top_p", sampling->top_p);
+    put_optional_int(json, "max_tokens", sampling->max_tokens, sampling->max_tokens > 0);
+    json_put_text(json, "reasoning_effort", sampling->reasoning_effort);
+    put_optional_int(json, "seed", sampling->seed, sampling->seed >= 0);
+    put_extra_fields(json, "request_fields", (json_t *)sampling->extra);
+}
+
+json_t *settings_collect(Session *session, Error *error) {
+    Digest data;
+    Digest prompts;
+    if (!staging_digests(session->staging, &data, &prompts, error)) {
+        return NULL;
+    }
+    const Task *task = session->task;
+    Buffer text = {0};
+    JsonWriter json = {.out = &text};
+    json_begin_object(&json, NULL);
+    json_put_text(&json, "task", task->config.name);
+    json_put_tree(&json, "options", task->options);
+    put_model(&json, session->models[SUBJECT], &session->model_options[SUBJECT].sampling);
+    json_put_str(&json, "system", task->system);
+    json_put_text(&json, "scoring", task->config.upstream ? "upstream" : "strict");
+    json_put_text(&json, "data", data.hex);
+    json_put_text(&json, "prompt", prompts.hex);
+    json_end_object(&json);
+    return json_take_written(&text, error);
+}
+
+typedef struct {
+    const char *key;
+    const char *flag;
+    bool is_hash;
+} SettingName;
+
+// In the order of blame: a cause comes before what follows from it.
+static const SettingName setting_names[] = {
+    {"task", "the task", false},
+    {"replies_from", "the run that was scored again", true},
+    {"model", "--model", false},
+    {"endpoint", "--base-url, the weights or the replayed file", false},
+    {"scoring", "--scoring", false},
+    {"options", "-T", false},
+    {"seed", "--seed", false},
+    {"data", "--data", true},
+    {"prompt", "--prompt", true},
+    {"system", "--system", false},
+    {"temperature", "--temperature", false},
+    {"top_p", "--top-p", false},
+    {"max_tokens", "--max-tokens", false},
+    {"reasoning_effort", "--reasoning-effort", false},
+    {"request_fields", "-M", false},
+};
+
+static const json_t *value_or_null(const json_t *settings, const char *key) {
+    const json_t *value = json_object_get(settings, key);
+    return value ? value : json_null();
+}
+
+static bool refuse(const Session *session, const SettingName *name, const json_t *was,
+                   const json_t *is, Error *error) {
+    Buffer values[2] = {0};
+    json_put_tree(&(JsonWriter){.out = &values[0]}, NULL, was);
+    json_put_tree(&(JsonWriter){.out = &values[1]}, NULL, is);
+    size_t shown = name->is_hash ? 9 : 200;
+    const char *cut = name->is_hash ? "...\"" : "";
+    Str before = utf8_prefix(buffer_str(&values[0]), shown);
+    Str now = utf8_prefix(buffer_str(&values[1]), shown);
+    error_set(error, ERROR_INPUT,
+              "%s was run with another %s (%s): %.*s%s then, %.*s%s now; give --out a new folder, "
+              "or use the run's setting",
+              session->folder.text, name->key, name->flag, STR_SHOW(before), cut, STR_SHOW(now),
+              cut);
+    buffer_free(&values[0]);
+    buffer_free(&values[1]);
+    return false;
+}
+
+bool settings_check(const Session *session, const json_t *stored, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(setting_names); i++) {
+        const SettingName *name = &setting_names[i];
+        const json_t *was = value_or_null(stored, name->key);
+        const json_t *is = value_or_null(session->settings, name->key);
+        bool is_raised_cap = session->options.retry && strcmp(name->key, "max_tokens") == 0 &&
+                             json_integer_value(is) > json_integer_value(was);
+        if (!json_equal(was, is) && !is_raised_cap) {
+            return refuse(session, name, was, is, error);
+        }
+    }
+    return true;
+}

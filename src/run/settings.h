@@ -1,0 +1,14 @@
+// A run's settings are all that decides its replies and scores. Two commands with equal settings
+// work on the same run.
+#ifndef ASSAY_RUN_SETTINGS_H
+#define ASSAY_RUN_SETTINGS_H
+
+#include "run/session.h"
+
+json_t *settings_collect(Session *session, Error *error);
+
+// Whether the session may continue a run that has the `stored` settings. If not, the error names
+// the setting. With --retry the token cap may be higher than the run's.
+bool settings_check(const Session *session, const json_t *stored, Error *error);
+
+#endif

@@ -1,0 +1,259 @@
+#include "run/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/file.h"
+#include "base/json_writer.h"
+#include "run/figures.h"
+
+enum { SUMMARY_FORMAT = 1 };
+
+typedef enum {
+    FACT_SETTINGS,
+    FACT_DATA,
+    FACT_NOTES,
+    FACT_LEDGER,
+    FACT_DROPPED,
+    FACT_RETRY_CAP,
+    FACT_TASK_FIGURES,
+    FACT_COUNT,
+} Fact;
+
+static const char *const fact_keys[FACT_COUNT] = {
+    "settings", "data", "notes", "ledger", "dropped_settings", "retry_max_tokens", "task_figures",
+};
+
+typedef struct {
+    Store *store;
+    Extent extent;
+    json_t *facts[FACT_COUNT];
+    json_t *served_by;
+    Figures figures;
+    UsageTotals usage;
+    Buffer first_error;
+} Sources;
+
+static void put_interval(JsonWriter *json, const char *key, Interval interval) {
+    if (isnan(interval.low)) {
+        json_put_null(json, key);
+        return;
+    }
+    json_begin_array(json, key);
+    json_put_double(json, NULL, interval.low);
+    json_put_double(json, NULL, interval.high);
+    json_end_array(json);
+}
+
+static void put_metric(JsonWriter *json, const MetricInfo *metric, const MetricFigures *figures) {
+    const Tally *tally = &figures->tally;
+    bool is_rate = metric->kind == METRIC_RATE;
+    double unresolved = (double)figures->unresolved;
+    double all = (double)tally->count + unresolved;
+    // An unresolved value of a continuous metric could be anything.
+    Interval bounds = {NAN, NAN};
+    if (all > 0 && (is_rate || unresolved == 0)) {
+        bounds = (Interval){tally->sum / all, (tally->sum + unresolved) / all};
+    }
+    json_begin_object(json, metric->name);
+    json_put_double(json, "value", tally_mean(tally));
+    json_put_int(json, "n", tally->count);
+    put_interval(json, "ci95", is_rate ? tally_rate_interval(tally) : tally_mean_interval(tally));
+    put_interval(json, "bounds", bounds);
+    json_put_int(json, "unresolved", figures->unresolved);
+    json_put_text(json, "kind", metric_kind_name(metric->kind));
+    if (tally->clusters < tally->count) {
+        json_put_int(json, "clusters", tally->clusters);
+    }
+    json_end_object(json);
+}
+
+static void put_cell(JsonWriter *json, const Figures *figures, const Cell *cell) {
+    json_put_int(json, "samples", cell->samples);
+    json_begin_object(json, "outcomes");
+    for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        json_put_int(json, outcome_name((Outcome)outcome), cell->outcomes[outcome]);
+    }
+    json_end_object(json);
+    json_begin_object(json, "metrics");
+    for (size_t i = 0; i < figures->metric_count; i++) {
+        const MetricFigures *own = &cell->metrics[i];
+        bool applies = cell == &figures->overall || own->tally.count + own->unresolved > 0;
+        if (applies && figures->metrics[i].kind != METRIC_COUNT) {
+            put_metric(json, &figures->metrics[i], own);
+        }
+    }
+    json_end_object(json);
+    if (cell->chance_sum > 0) {
+        json_put_double(json, "chance", cell->chance_sum / (double)cell->samples);
+    }
+}
+
+// Writes the cells from `first` on that share its facet, and gives the index of the next.
+static size_t put_cells(JsonWriter *json, const char *key, const Figures *figures, size_t first,
+                        Str facet) {
+    json_begin_object(json, key);
+    size_t i = first;
+    for (; i < figures->cell_count && str_equal(figures->cells[i].facet, facet); i++) {
+        json_put_key(json, figures->cells[i].name);
+        json_begin_object(json, NULL);
+        put_cell(json, figures, &figures->cells[i]);
+        json_end_object(json);
+    }
+    json_end_object(json);
+    return i;
+}
+
+static void put_figures(JsonWriter *json, const Figures *figures) {
+    put_cell(json, figures, &figures->overall);
+    json_begin_object(json, "counts");
+    for (size_t i = 0; i < figures->metric_count; i++) {
+        if (figures->metrics[i].kind == METRIC_COUNT) {
+            json_put_double(json, figures->metrics[i].name, figures->overall.metrics[i].tally.sum);
+        }
+    }
+    json_put_int(json, "retried", figures->retried);
+    json_end_object(json);
+    size_t next = put_cells(json, "groups", figures, 0, STR(""));
+    json_begin_object(json, "breakdowns");
+    while (next < figures->cell_count) {
+        Str facet = figures->cells[next].facet;
+        next = put_cells(json, facet.ptr, figures, next, facet);
+    }
+    json_end_object(json);
+}
+
+static void put_usage(JsonWriter *json, const Sources *sources) {
+    const json_t *ledger = sources->facts[FACT_LEDGER];
+    json_begin_object(json, "usage");
+    json_put_int(json, "requests", sources->usage.requests);
+    json_put_int(json, "input_tokens", sources->usage.input_tokens);
+    json_put_int(json, "output_tokens", sources->usage.output_tokens);
+    json_put_double(json, "cost_usd", sources->usage.cost_usd);
+    json_put_int(json, "cached_tokens", sources->usage.cached_tokens);
+    json_put_int(json, "reasoning_tokens", sources->usage.reasoning_tokens);
+    json_put_int(json, "failed_requests", json_get_int(ledger, "failed_requests", 0));
+    json_put_int(json, "maybe_paid_twice", json_get_int(ledger, "lost_requests", 0));
+    json_end_object(json);
+}
+
+static void put_notes(JsonWriter *json, const Sources *sources, Arena *arena) {
+    json_begin_array(json, "notes");
+    for (size_t i = 0; i < json_array_size(sources->facts[FACT_NOTES]); i++) {
+        json_put_tree(json, NULL, json_array_get(sources->facts[FACT_NOTES], i));
+    }
+    if (sources->figures.retried > 0) {
+        json_put_str(json, NULL,
+                     arena_printf(arena,
+                                  "%" PRId64 " samples were asked again with --retry (token cap "
+                                  "%lld). The last attempt counts, and all are kept.",
+                                  sources->figures.retried,
+                                  json_integer_value(sources->facts[FACT_RETRY_CAP])));
+    }
+    json_end_array(json);
+}
+
+static void put_warnings(JsonWriter *json, const Sources *sources, Arena *arena) {
+    const Cell *overall = &sources->figures.overall;
+    json_begin_array(json, "warnings");
+    if (sources->figures.unresolved > 0) {
+        json_put_str(json, NULL,
+                     arena_printf(arena,
+                                  "%" PRId64 " of %" PRId64 " samples are unresolved. They are "
+                                  "left out of each value, and the bounds count them both ways.",
+                                  sources->figures.unresolved, overall->samples));
+    }
+    if (sources->first_error.len > 0) {
+        json_put_str(json, NULL,
+                     arena_printf(arena, "%" PRId64 " samples got no reply. The first: %.*s",
+                                  overall->outcomes[OUTCOME_ERROR],
+                                  STR_SHOW(buffer_str(&sources->first_error))));
+    }
+    if (overall->outcomes[OUTCOME_TRUNCATED] > 0) {
+        json_put_str(json, NULL,
+                     arena_printf(arena,
+                                  "%" PRId64 " replies reached the token cap before any answer. "
+                                  "--retry truncated with a higher --max-tokens asks again.",
+                                  overall->outcomes[OUTCOME_TRUNCATED]));
+    }
+    json_end_array(json);
+}
+
+static json_t *write_summary(const Sources *sources, Error *error) {
+    const json_t *settings = sources->facts[FACT_SETTINGS];
+    const int64_t *outcomes = sources->figures.overall.outcomes;
+    bool is_complete =
+        outcomes[OUTCOME_PENDING] + outcomes[OUTCOME_ERROR] + outcomes[OUTCOME_UNJUDGED] == 0;
+    Buffer text = {0};
+    Arena arena = {0};
+    JsonWriter json = {.out = &text};
+    json_begin_object(&json, NULL);
+    json_put_int(&json, "format", SUMMARY_FORMAT);
+    json_put_str(&json, "task", json_get_str(settings, "task"));
+    json_put_str(&json, "model", json_get_str(settings, "model"));
+    json_put_str(&json, "judge", json_get_str(settings, "judge"));
+    json_put_str(&json, "scoring", json_get_str(settings, "scoring"));
+    json_put_text(&json, "status", is_complete ? "complete" : "incomplete");
+    put_figures(&json, &sources->figures);
+    put_usage(&json, sources);
+    json_put_text(&json, "run", store_folder(sources->store));
+    json_put_tree(&json, "data", sources->facts[FACT_DATA]);
+    json_put_tree(&json, "settings", settings);
+    json_put_tree(&json, "dropped_settings", sources->facts[FACT_DROPPED]);
+    json_put_tree(&json, "served_by", sources->served_by);
+    put_notes(&json, sources, &arena);
+    put_warnings(&json, sources, &arena);
+    json_end_object(&json);
+    text.failed |= arena.failed;
+    arena_free(&arena);
+    return json_take_written(&text, error);
+}
+
+static bool keep_error(void *context, const SampleRecord *sample, Error *error) {
+    json_t *detail = json_parse(sample->detail, error);
+    buffer_append(context, json_get_str(detail, "error"));
+    json_decref(detail);
+    return buffer_check(context, error);
+}
+
+static bool gather(Sources *sources, Error *error) {
+    Store *store = sources->store;
+    for (size_t i = 0; i < FACT_COUNT; i++) {
+        if (!(sources->facts[i] = store_get(store, fact_keys[i], error))) {
+            return false;
+        }
+    }
+    return figures_compute(store, sources->extent, &sources->figures, error) &&
+           store_sum_usage(store, sources->extent, "", &sources->usage, error) &&
+           (sources->served_by = store_served_by(store, error)) &&
+           (sources->figures.overall.outcomes[OUTCOME_ERROR] == 0 ||
+            store_visit_next(store, sources->extent, outcome_bit(OUTCOME_ERROR), -1, 0, keep_error,
+                             &sources->first_error, error));
+}
+
+json_t *summary_compute(Store *store, Extent extent, Error *error) {
+    Sources sources = {.store = store, .extent = extent};
+    json_t *summary = gather(&sources, error) ? write_summary(&sources, error) : NULL;
+    // What a task worked out over the whole run says nothing about a part of it.
+    json_t *task_figures = sources.facts[FACT_TASK_FIGURES];
+    if (summary && json_is_object(task_figures) && extent.limit == EXTENT_ALL.limit &&
+        extent.epochs == EXTENT_ALL.epochs &&
+        json_object_update_recursive(summary, task_figures) != 0) {
+        json_decref(summary);
+        summary = NULL;
+        error_memory(error);
+    }
+    for (size_t i = 0; i < FACT_COUNT; i++) {
+        json_decref(sources.facts[i]);
+    }
+    json_decref(sources.served_by);
+    figures_free(&sources.figures);
+    buffer_free(&sources.first_error);
+    return summary;
+}
+
+bool summary_save(const Store *store, const json_t *summary, Error *error) {
+    Path path;
+    return path_format(&path, error, "%s/summary.json", store_folder(store)) &&
+           json_write_document(path.text, summary, error);
+}

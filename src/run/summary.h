@@ -1,0 +1,13 @@
+// A run's summary, as docs/results.md describes it. It comes from the store alone.
+#ifndef ASSAY_RUN_SUMMARY_H
+#define ASSAY_RUN_SUMMARY_H
+
+#include "store/store.h"
+
+// A new reference, or NULL.
+json_t *summary_compute(Store *store, Extent extent, Error *error);
+
+// Writes RUN/summary.json.
+bool summary_save(const Store *store, const json_t *summary, Error *error);
+
+#endif
