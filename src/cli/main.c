@@ -1,4 +1,5 @@
 #include "base/console.h"
+#include "base/dotenv.h"
 #include "base/interrupt.h"
 #include "cli/help.h"
 #include "cli/print.h"
@@ -22,7 +23,10 @@ static bool dispatch(char *const *words, size_t count, Arena *arena, Error *erro
     if (!command || !arguments_parse(command, words + 1, count - 1, arena, &arguments, error)) {
         return false;
     }
-    return arguments.wants_help ? help_print(command, error) : command->run(&arguments, error);
+    if (arguments.wants_help) {
+        return help_print(command, error);
+    }
+    return dotenv_load(".env", error) && command->run(&arguments, error);
 }
 
 int main(int argc, char **argv) {

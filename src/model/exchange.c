@@ -139,6 +139,24 @@ static Str gist_of(Str message) {
     return str_trim(str_slice(rest, 0, str_find(rest, STR("<"))));
 }
 
+// llama-server quotes what it could not parse. Where that is only for a broken character, the quote
+// is the model's reply, and as good as any other.
+static void save_garbled_text(Exchange *exchange, Str message) {
+    Reply *reply = &exchange->reply;
+    size_t colon = str_find(message, STR(": "));
+    if (colon == STR_NOT_FOUND || exchange->request->wants_next_token) {
+        return;
+    }
+    reply->text = str_after(message, colon + 2);
+    bool has_broken_character = str_contains(reply->text, "\xEF\xBF\xBD");
+    exchange_split_reasoning(exchange);
+    if (has_broken_character) {
+        reply->status = REPLY_ANSWERED;
+        reply->reason = STR("invalid UTF-8");
+        exchange->fault = (Fault){0};
+    }
+}
+
 void exchange_fail_with_body(Exchange *exchange, int status, const json_t *root, Str text) {
     ErrorBody body = fault_read_body(status, root, root ? (Str){0} : text);
     if (body.message.len == 0 && root) {
@@ -150,7 +168,9 @@ void exchange_fail_with_body(Exchange *exchange, int status, const json_t *root,
     exchange->fault.status = status;
     exchange_fail(exchange, fault_classify(&body, &exchange->fault.setting),
                   exchange_join(exchange, label, ": ", gist_of(body.message)));
-    if (exchange->target->dialect->classify) {
+    if (exchange->fault.kind == FAULT_GARBLED) {
+        save_garbled_text(exchange, body.message);
+    } else if (exchange->target->dialect->classify) {
         exchange->target->dialect->classify(exchange, &body);
     }
 }

@@ -16,7 +16,9 @@ static void encode(const Exchange *exchange, JsonWriter *json) {
     chat_put_plain_prompt(exchange, json);
     json_put_int(json, "n_predict", 1);
     json_put_int(json, "n_probs", NEXT_TOKENS);
-    json_put_int(json, "temperature", 0);
+    // The chances are those before sampling. The token itself is forced, because the server gives
+    // none at all after a token that is half a character.
+    json_put_text(json, "grammar", "root ::= \"A\"");
 }
 
 static void decode(Exchange *exchange, json_t *root) {
@@ -25,7 +27,6 @@ static void decode(Exchange *exchange, json_t *root) {
         return;
     }
     Reply *reply = &exchange->reply;
-    reply->text = json_get_str(root, "content");
     reply->usage.input_tokens = exchange_count(root, "tokens_evaluated");
     reply->usage.output_tokens = exchange_count(root, "tokens_predicted");
     exchange->has_usage = true;
