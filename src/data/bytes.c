@@ -36,12 +36,12 @@ struct ByteStream {
     char output[BLOCK_SIZE];
 };
 
-bool bytes_check_growth(uint64_t packed, uint64_t unpacked, Error *error) {
-    return unpacked <= LIMIT_UNPACK_FREE_BYTES || unpacked / LIMIT_UNPACK_RATIO <= packed ||
+bool bytes_check_growth(uint64_t packed, uint64_t unpacked, unsigned ratio, Error *error) {
+    return unpacked <= LIMIT_UNPACK_FREE_BYTES || unpacked / ratio <= packed ||
            error_set(error, ERROR_INPUT,
-                     "it unpacks to over %d times its size, which is the limit; if that is "
-                     "meant, give the data unpacked",
-                     LIMIT_UNPACK_RATIO);
+                     "it unpacks to over %u times its size, which is the limit; if that is "
+                     "meant, give the data as plain CSV or JSON",
+                     ratio);
 }
 
 // Fills the whole of `input`, so that blocks do not depend on how a pipe was written.
@@ -116,7 +116,7 @@ static bool unpack_block(ByteStream *stream, Error *error) {
         stream->packed += offered - stream->unread.len;
     }
     stream->unpacked += stream->block.len;
-    return bytes_check_growth(stream->packed, stream->unpacked, error);
+    return bytes_check_growth(stream->packed, stream->unpacked, LIMIT_UNPACK_RATIO, error);
 }
 
 static bool read_block(ByteStream *stream, Error *error) {
@@ -190,6 +190,10 @@ bool bytes_next(ByteStream *stream, Str *block, Error *error) {
     stream->has_given = true;
     *block = stream->block;
     return true;
+}
+
+bool bytes_ended(const ByteStream *stream) {
+    return stream->fd_ended;
 }
 
 int bytes_as_file(ByteStream *stream, Error *error) {

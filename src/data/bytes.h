@@ -14,12 +14,14 @@ void bytes_close(ByteStream *stream);
 Str bytes_start(const ByteStream *stream);
 // The block is empty at the end, and valid until the next call.
 bool bytes_next(ByteStream *stream, Str *block, Error *error);
+// Whether the file or pipe has given its last byte.
+bool bytes_ended(const ByteStream *stream);
 
 // For formats that are not read in order: the whole content as a regular file, which is a
 // temporary copy where need be. The descriptor belongs to the stream. -1 on a fault.
 int bytes_as_file(ByteStream *stream, Error *error);
 
 // Refuses data that grows as only a decompression bomb does.
-bool bytes_check_growth(uint64_t packed, uint64_t unpacked, Error *error);
+bool bytes_check_growth(uint64_t packed, uint64_t unpacked, unsigned ratio, Error *error);
 
 #endif

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 
-static const Reader *const readers[] = {&reader_json, &reader_csv};
+static const Reader *const readers[] = {&reader_json, &reader_csv, &reader_parquet, &reader_xlsx};
 
 // Files that people take for tables.
 static const struct {

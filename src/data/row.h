@@ -9,7 +9,14 @@
 #include "base/buffer.h"
 #include "data/table.h"
 
-typedef enum { CELL_NONE, CELL_TEXT, CELL_NUMBER, CELL_TRUTH, CELL_TREE } CellKind;
+typedef enum {
+    CELL_NONE,
+    CELL_TEXT,
+    CELL_NUMBER,
+    CELL_TRUTH,
+    CELL_TREE,
+    CELL_BROKEN, // a formula with no result, which its reader refuses if the cell is wanted
+} CellKind;
 
 typedef struct {
     CellKind kind;

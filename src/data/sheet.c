@@ -14,6 +14,16 @@ bool cells_add(Cells *cells, Cell cell, Error *error) {
     return true;
 }
 
+bool cells_set(Cells *cells, size_t index, Cell cell, Error *error) {
+    while (cells->count <= index) {
+        if (!cells_add(cells, (Cell){0}, error)) {
+            return false;
+        }
+    }
+    cells->items[index] = cell;
+    return true;
+}
+
 size_t cells_width(const Cells *cells) {
     size_t width = cells->count;
     while (width > 0 && str_trim(cells->items[width - 1].text).len == 0) {

@@ -11,6 +11,8 @@ typedef struct {
 } Cells;
 
 bool cells_add(Cells *cells, Cell cell, Error *error);
+// Any cells that it passes over are absent.
+bool cells_set(Cells *cells, size_t index, Cell cell, Error *error);
 // The count up to the last cell that holds more than space. 0 for an empty row.
 size_t cells_width(const Cells *cells);
 
