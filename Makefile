@@ -18,7 +18,7 @@ define run_tests
 	ASSAY_BUILD=$(CURDIR)/$(1) $(DEV_TOOLS)/pytest --numprocesses $(JOBS) $(2)
 endef
 
-.PHONY: all demo test test-programs test-sanitized lint format clean build-env dev-env
+.PHONY: all demo test test-programs test-sanitized fuzz lint format clean build-env dev-env
 
 all: build-env
 	$(call cmake_build,build,,all)
@@ -36,6 +36,13 @@ test: test-programs
 test-sanitized: build-env dev-env
 	$(call cmake_build,build-sanitized,-DASSAY_SANITIZE=address$(comma)undefined,all test-programs)
 	$(call run_tests,build-sanitized,-m "not slow")
+
+# FUZZ_TARGETS="csv json" picks among tests/fuzz/fuzz_*.c, and each runs for FUZZ_SECONDS.
+FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SECONDS ?= 60
+fuzz: build-env dev-env
+	$(call cmake_build,build-fuzz,--toolchain cmake/FuzzToolchain.cmake,$(FUZZ_TARGETS:%=fuzz_%))
+	@scripts/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 # FILES=... limits either of these to some files or folders.
 lint: all dev-env

@@ -28,3 +28,5 @@ foreach(source ${driver_sources})
   target_link_libraries(${name} PRIVATE assay_core)
   add_dependencies(test-programs ${name})
 endforeach()
+
+add_subdirectory(fuzz)

@@ -7,7 +7,7 @@ static Str rest_of(const Scanner *scanner) {
     return str_after(scanner->text, scanner->at);
 }
 
-// A comment, or the mark of a file that was appended to this one.
+// A comment, a code fence, or the mark of a file that was appended to this one.
 static bool skip_aside(Scanner *scanner) {
     Str rest = rest_of(scanner);
     if (str_starts_with(rest, BYTE_ORDER_MARK)) {
@@ -15,7 +15,8 @@ static bool skip_aside(Scanner *scanner) {
         return true;
     }
     bool is_block = str_starts_with(rest, "/*");
-    if (!is_block && !str_starts_with(rest, "//") && !str_is(rest, "/")) {
+    bool is_line = str_starts_with(rest, "//") || str_starts_with(rest, CODE_FENCE);
+    if (!is_block && !is_line && rest.len >= strlen(CODE_FENCE)) {
         return false;
     }
     Str closer = is_block ? STR("*/") : STR("\n");
@@ -29,7 +30,7 @@ int scan_peek(Scanner *scanner) {
         unsigned char byte = (unsigned char)scanner->text.ptr[scanner->at];
         if (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t') {
             scanner->at++;
-        } else if ((byte != '/' && byte != 0xEF) || !skip_aside(scanner)) {
+        } else if ((byte != '/' && byte != '`' && byte != 0xEF) || !skip_aside(scanner)) {
             return byte;
         }
     }

@@ -4,7 +4,11 @@
 
 #include "base/arena.h"
 #include "base/json_writer.h"
+#include "base/utf8.h"
 #include "data/answers.h"
+
+// Past these, categories are kept as they are spelled.
+enum { MOST_SPELLINGS = 10000, LONGEST_CATEGORY = 200 };
 
 // The letters run one past the limit, so that an option too many is seen.
 enum {
@@ -43,6 +47,7 @@ struct QuestionReader {
     Answers answers;
     Arena texts; // ends with the row
     Buffer scratch;
+    json_t *categories; // from every spelling, and its plain form, to the first one
     bool finished;
 };
 
@@ -55,7 +60,9 @@ QuestionReader *questions_open(const char *source, const TableOptions *options, 
     }
     reader->source = strcmp(source, "-") == 0 ? "standard input" : source;
     reader->kind = kind;
-    if (answers_init(&reader->answers, options ? options->answer_base : NULL, error)) {
+    reader->categories = json_object();
+    if ((reader->categories || error_memory(error)) &&
+        answers_init(&reader->answers, options ? options->answer_base : NULL, error)) {
         reader->table =
             kind == QUESTIONS_TO_ASK
                 ? table_open(source, options, columns_to_ask, COUNT_OF(columns_to_ask), error)
@@ -74,6 +81,7 @@ void questions_close(QuestionReader *reader) {
         answers_free(&reader->answers);
         arena_free(&reader->texts);
         buffer_free(&reader->scratch);
+        json_decref(reader->categories);
         free(reader);
     }
 }
@@ -195,6 +203,41 @@ static bool read_options(QuestionReader *reader, Question *question, Error *erro
                             question->option_count));
 }
 
+// In lower case, with single spaces and without a final full stop.
+static Str plain_form(QuestionReader *reader, Str text) {
+    Buffer *out = &reader->scratch;
+    buffer_clear(out);
+    utf8_append_normalized(out, text);
+    size_t end = out->len;
+    for (size_t at = 0, previous = 0; at < end;) {
+        uint32_t character = utf8_to_lower(utf8_next(buffer_str(out), &at));
+        bool is_stop = at == end && (character == '.' || character == U'。');
+        if (!is_stop && (character != ' ' || previous != ' ')) {
+            utf8_append(out, character);
+        }
+        previous = character;
+    }
+    return str_after(buffer_str(out), end);
+}
+
+// "Ethics" and "ethics." are one category, under the spelling that came first.
+static bool read_category(QuestionReader *reader, Str text, Str *category, Error *error) {
+    json_t *known = json_object_getn(reader->categories, text.ptr, text.len);
+    if (!known && text.len <= LONGEST_CATEGORY &&
+        json_object_size(reader->categories) < MOST_SPELLINGS) {
+        Str plain = plain_form(reader, text);
+        known = json_incref(json_object_getn(reader->categories, plain.ptr, plain.len));
+        known = known ? known : json_from_str(text);
+        if (json_object_setn_new(reader->categories, text.ptr, text.len, known) != 0 ||
+            json_object_setn(reader->categories, plain.ptr, plain.len, known) != 0 ||
+            reader->scratch.failed) {
+            return error_memory(error);
+        }
+    }
+    *category = known ? json_str(known) : arena_copy(&reader->texts, text);
+    return true;
+}
+
 static bool read_question(QuestionReader *reader, Question *question, Error *error) {
     Table *table = reader->table;
     bool is_asked = reader->kind == QUESTIONS_TO_ASK;
@@ -210,8 +253,9 @@ static bool read_question(QuestionReader *reader, Question *question, Error *err
         return error_set(error, ERROR_INPUT, "%s: the question is empty", table_place(table));
     }
     question->text = question->text.ptr ? question->text : STR("");
-    if (str_trim(category).len > 0) {
-        question->category = arena_copy(&reader->texts, str_trim(category));
+    category = str_trim(category);
+    if (category.len > 0 && !read_category(reader, category, &question->category, error)) {
+        return false;
     }
     return (read_options(reader, question, error) && arena_check(&reader->texts, error) &&
             answers_read(&reader->answers, table, answer, question, error)) ||

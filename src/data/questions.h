@@ -11,7 +11,7 @@ enum { QUESTION_MAX_OPTIONS = 10, QUESTION_NO_ANSWER = -1 };
 typedef struct {
     Str id;
     Str text;     // the column `question`, or `response` for QUESTIONS_ANSWERED
-    Str category; // trimmed; absent if there is none
+    Str category; // trimmed, in its first spelling; absent if there is none
     Str options[QUESTION_MAX_OPTIONS];
     size_t option_count; // at least 2
     int answer;          // an index into the options, or QUESTION_NO_ANSWER

@@ -67,6 +67,9 @@ const Reader *reader_for_name(const char *path) {
 // Looks past marks, space and the zero bytes of UTF-16.
 static bool starts_like_json(Str start) {
     static const char passed[] = " \t\r\n\xEF\xBB\xBF\xFF\xFE";
+    if (str_starts_with(start, CODE_FENCE)) {
+        start = str_after(start, str_find(start, STR("\n")));
+    }
     char first[2] = {0};
     size_t count = 0;
     for (size_t at = 0; at < start.len && count < sizeof first; at++) {
@@ -99,13 +102,13 @@ const Reader *reader_choose(Input *input, Error *error) {
             return NULL;
         }
     }
-    if (named && named->magic) {
+    if (named && named->magic && start.len > 0) {
         error_set(error, ERROR_INPUT,
                   "the content is not %.*s; if it is text, say which kind with --data-format",
                   (int)strcspn(named->formats, ","), named->formats);
         return NULL;
     }
-    if (named) {
+    if (named && !named->magic) {
         return named;
     }
     return starts_like_json(start) ? &reader_json : &reader_csv;

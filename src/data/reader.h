@@ -6,6 +6,7 @@
 #include "data/row.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define CODE_FENCE "```" // around a table that was copied from a chat
 #define DOS_END_OF_FILE '\x1A'
 
 // A reader keeps this pointing at its row or fault. Parts that are 0 are not shown.

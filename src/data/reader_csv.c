@@ -189,13 +189,26 @@ static bool check_count(CsvReader *reader, Error *error) {
                      reader->dialect.delimiter == '\t' ? "a tab" : delimiter);
 }
 
+static bool holds_data(const CsvReader *reader) {
+    const Cells *cells = &reader->record.cells;
+    Str line = text_rest(&reader->text);
+    // In a table of one column, "" is how a row with no text differs from an empty line.
+    if (reader->header_cells == 1 && str_starts_with(line, "\"\"")) {
+        return true;
+    }
+    bool is_fence = reader->header_cells > 1 && cells->count == 1 &&
+                    str_is(str_trim(cells->items[0].text), CODE_FENCE);
+    return !is_fence && sheet_is_data(reader->input->row, cells);
+}
+
 static Step csv_next(void *state, Error *error) {
     CsvReader *reader = state;
     Row *row = reader->input->row;
     Step step = STEP_END;
     while ((step = split_next(reader, error)) == STEP_ITEM) {
+        bool is_data = holds_data(reader);
         text_consume(&reader->text, reader->record.size);
-        if (sheet_is_data(row, &reader->record.cells)) {
+        if (is_data) {
             bool ok =
                 check_count(reader, error) && sheet_put_row(row, &reader->record.cells, error);
             return ok ? STEP_ITEM : STEP_FAULT;

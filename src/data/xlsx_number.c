@@ -68,7 +68,7 @@ NumberFormat number_format_parse(Str code) {
             break; // an exponent, or "General"
         } else if (letter == '0') {
             uint8_t *digits = after_point ? &format.decimals : &format.whole_digits;
-            *digits += *digits < MOST_DIGITS;
+            *digits = *digits < MOST_DIGITS ? (uint8_t)(*digits + 1) : *digits;
         }
         after_digit |= letter == '0' || letter == '#';
         after_point |= letter == '.';
@@ -82,9 +82,10 @@ NumberFormat number_format_parse(Str code) {
 }
 
 static void append_moment(NumberFormat format, double days, bool counts_from_1904, Buffer *out) {
-    long long seconds = llround(days * DAY_SECONDS);
+    long long seconds = llround(days * (double)DAY_SECONDS);
     if (format.has_date) {
-        int first = counts_from_1904 ? UNIX_DAY_1904 : UNIX_DAY_1900 - (days < FALSE_LEAP_DAY);
+        int first =
+            counts_from_1904 ? UNIX_DAY_1904 : UNIX_DAY_1900 - (days < (double)FALSE_LEAP_DAY);
         time_t moment = (time_t)(seconds - ((long long)first * DAY_SECONDS));
         struct tm day = {0};
         gmtime_r(&moment, &day);
@@ -127,7 +128,7 @@ bool number_format_apply(NumberFormat format, Str stored, bool counts_from_1904,
         buffer_append(out, stored);
         return false;
     }
-    if ((format.has_date || format.has_time) && number >= 0 && number <= LAST_DAY) {
+    if ((format.has_date || format.has_time) && number >= 0 && number <= (double)LAST_DAY) {
         append_moment(format, number, counts_from_1904, out);
         return false;
     }
