@@ -5,11 +5,6 @@
 
 enum { DEFAULT_CONNECTIONS = 32, DEFAULT_TIMEOUT = 600 };
 
-static int connections_of(const Model *model) {
-    int given = model->options.max_connections;
-    return given > 0 ? given : DEFAULT_CONNECTIONS;
-}
-
 static bool open_hosted(Model *model, Error *error) {
     if (!target_resolve(&model->target, &model->options, error)) {
         return false;
@@ -23,15 +18,14 @@ static bool open_hosted(Model *model, Error *error) {
                          model->name, model->name);
     }
     model->endpoint = model->target.base.plain.ptr;
-    // Calls that wait for a retry must not leave connections idle.
-    model->window = 2 * connections_of(model);
+    int given = model->options.max_connections;
+    model->window = given > 0 ? given : DEFAULT_CONNECTIONS;
     return true;
 }
 
 static bool call_hosted(Model *model, Call *call, Error *error) {
     if (!model->state) {
-        DispatcherOptions options = {.connections = connections_of(model),
-                                     .timeout = DEFAULT_TIMEOUT};
+        DispatcherOptions options = {.connections = model->window, .timeout = DEFAULT_TIMEOUT};
         model->state = dispatcher_new(model, &options, error);
     }
     return model->state && dispatcher_call(model->state, call, error);

@@ -5,14 +5,15 @@
 enum {
     RETRIES = 12,
     RETRIES_OF_RATE_LIMITS = 60,
-    RETRIES_IN_AN_OUTAGE = 10, // about 50 s, or 2.5 minutes of rate limits
-    RETRIES_BEFORE_ANY_REPLY = 4,
-    RETRIES_TO_CONNECT = 2,
+    RETRIES_IN_AN_OUTAGE = 12, // about 50 s, or 3 minutes of rate limits
+    RETRIES_BEFORE_ANY_REPLY = 5,
+    RETRIES_TO_CONNECT = 3,
     CALLS_THAT_SHOW_AN_OUTAGE = 2,
     CALLS_THAT_END_HOPE = 100,
 };
 
-static const double first_delay = 0.25;
+static const double first_delay = 0.125;
+static const double first_delay_when_busy = 0.5;
 static const double longest_delay = 8;
 static const double longest_delay_when_busy = 30;
 static const double longest_wait_hint = 600;
@@ -72,7 +73,7 @@ RetryVerdict retry_decide(RetryPolicy *policy, RetryRecord *record, const Fault 
         return RETRY_GIVE_UP;
     }
     // The delay grows only while the server answers nobody. A hint replaces it.
-    double backoff = fmin(ldexp(first_delay, record->streak < 16 ? record->streak - 1 : 15),
+    double backoff = fmin(ldexp(is_busy ? first_delay_when_busy : first_delay, record->streak - 1),
                           is_busy ? longest_delay_when_busy : longest_delay);
     *delay = fault->wait > 0 ? fault->wait : backoff * (1 - (random_unit(&policy->random) / 4));
     return RETRY_LATER;
