@@ -33,5 +33,6 @@ if [ ! -d "$prefix/conda-meta" ]; then
   verb=create
 fi
 echo "Installing ${#pins[@]} pinned conda-forge packages into $prefix" >&2
-"$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+# With exec, the installer is the child that dies when its parent is killed.
+exec "$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
   "${pins[@]}" >&2

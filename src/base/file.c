@@ -114,6 +114,16 @@ bool file_write_all(int fd, Str bytes) {
     return true;
 }
 
+bool file_put_in_place(const char *draft, const char *destination, Error *error) {
+    int fd = open(draft, O_RDONLY | O_CLOEXEC);
+    bool ok = (fd >= 0 && fsync(fd) == 0 && rename(draft, destination) == 0) ||
+              error_errno(error, ERROR_FAILED, "cannot write %s", destination);
+    if (fd >= 0) {
+        close(fd);
+    }
+    return ok;
+}
+
 bool folder_make(const char *path, Error *error) {
     Path partial;
     if (!path_format(&partial, error, "%s/", path)) {

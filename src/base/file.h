@@ -29,6 +29,9 @@ bool file_read_text(const char *path, Buffer *content, Error *error);
 // False with errno set.
 bool file_write_all(int fd, Str bytes);
 
+// Gives a finished file its name, once its bytes are on the disk.
+bool file_put_in_place(const char *draft, const char *destination, Error *error);
+
 // Makes the folder and its parents.
 bool folder_make(const char *path, Error *error);
 // The names in a folder, sorted, without those that start with a dot.

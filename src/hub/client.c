@@ -73,7 +73,8 @@ bool hub_client_for_hugging_face(HubClient *client, const char *prefix, const ch
 
 bool hub_client_for_github(HubClient *client, Error *error) {
     *client = (HubClient){0};
-    return set_endpoint(client, "ASSAY_GITHUB_ENDPOINT", "https://raw.githubusercontent.com", error);
+    return set_endpoint(client, "ASSAY_GITHUB_ENDPOINT", "https://raw.githubusercontent.com",
+                        error);
 }
 
 void hub_client_free(HubClient *client) {
@@ -104,7 +105,8 @@ static bool is_offline(void) {
 
 static long patience(const HubRequest *request) {
     int64_t seconds = 0;
-    if (!request->once && str_to_int(variable("HF_HUB_DOWNLOAD_TIMEOUT"), &seconds) && seconds > 0) {
+    if (!request->once && str_to_int(variable("HF_HUB_DOWNLOAD_TIMEOUT"), &seconds) &&
+        seconds > 0) {
         return seconds < 3600 ? seconds : 3600;
     }
     return request->once ? 5 : 15;

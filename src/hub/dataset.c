@@ -35,10 +35,12 @@ static const char *decode_slashes(Str text, Arena *arena) {
 static bool parse_address(const char *text, Arena *arena, Address *address, Error *error) {
     Str rest = str_from(text);
     if (!str_starts_with(rest, "hf://")) {
-        return error_set(error, ERROR_INPUT, "an address has the form hf://OWNER/NAME[@REVISION][/PATH]");
+        return error_set(error, ERROR_INPUT,
+                         "an address has the form hf://OWNER/NAME[@REVISION][/PATH]");
     }
     // The longer form is the one that pandas and DuckDB take.
-    rest = str_after(rest, strlen(str_starts_with(rest, "hf://datasets/") ? "hf://datasets/" : "hf://"));
+    rest = str_after(rest,
+                     strlen(str_starts_with(rest, "hf://datasets/") ? "hf://datasets/" : "hf://"));
     while (str_ends_with(rest, "/")) {
         rest.len--;
     }
@@ -52,10 +54,12 @@ static bool parse_address(const char *text, Arena *arena, Address *address, Erro
         revision = take_parts(&rest, str_starts_with(rest, "refs/") ? 3 : 1);
     }
     if (rest.len && !hub_is_inner_path(rest)) {
-        return error_set(error, ERROR_INPUT, "'%.*s' is not a path inside a repository", STR_SHOW(rest));
+        return error_set(error, ERROR_INPUT, "'%.*s' is not a path inside a repository",
+                         STR_SHOW(rest));
     }
     *address = (Address){arena_copy(arena, name).ptr,
-                         str_is(revision, "~parquet") ? CONVERSION_BRANCH : decode_slashes(revision, arena),
+                         str_is(revision, "~parquet") ? CONVERSION_BRANCH
+                                                      : decode_slashes(revision, arena),
                          rest.len ? arena_copy(arena, rest).ptr : ""};
     return arena_check(arena, error);
 }
@@ -89,8 +93,9 @@ static bool fetch_selected(HubRepository *repository, const char *path, Arena *a
                            HubFiles *files, Error *error) {
     bool *chosen = arena_alloc(&repository->arena, repository->count + 1, sizeof *chosen);
     files->paths = arena_alloc(arena, repository->count + 1, sizeof *files->paths);
-    bool ok = chosen && files->paths ? hub_select(repository->entries, repository->count, path, chosen, error)
-                                     : error_memory(error);
+    bool ok = chosen && files->paths
+                  ? hub_select(repository->entries, repository->count, path, chosen, error)
+                  : error_memory(error);
     for (size_t i = 0; ok && i < repository->count; i++) {
         const HubEntry *entry = &repository->entries[i];
         ok = !chosen[i] || (check_whole(repository, entry->path, path, error) &&
@@ -136,7 +141,8 @@ static bool fetch(HubRepository *repository, const Address *address, Arena *aren
     // One named file needs no list, which for a large repository takes many requests.
     if (hub_is_data_file(address->path) && !strpbrk(address->path, "*?[")) {
         files->paths = arena_alloc(arena, 1, sizeof *files->paths);
-        return files->paths ? fetch_entry(repository, &(HubEntry){.path = address->path}, arena, files, error)
+        return files->paths ? fetch_entry(repository, &(HubEntry){.path = address->path}, arena,
+                                          files, error)
                             : error_memory(error);
     }
     if (!hub_repository_list(repository, error) ||

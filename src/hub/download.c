@@ -44,7 +44,8 @@ static bool receive(void *context, Str bytes, Error *error) {
     if (total >= 0 && download->size + (int64_t)bytes.len > total) {
         return start_over(download, error) &&
                error_set(error, ERROR_FAILED,
-                         "the server sent more than the %" PRId64 " bytes that it announced", total);
+                         "the server sent more than the %" PRId64 " bytes that it announced",
+                         total);
     }
     if (!file_write_all(download->fd, bytes)) {
         return error_errno(error, ERROR_FAILED, "cannot write %s", download->draft.text);
@@ -107,8 +108,7 @@ static bool put_in_place(const Download *download, const char *destination, Erro
     return path_format(&folder, error, "%.*s", (int)(path_name(destination) - destination),
                        destination) &&
            folder_make(folder.text, error) &&
-           ((fsync(download->fd) == 0 && rename(download->draft.text, destination) == 0) ||
-            error_errno(error, ERROR_FAILED, "cannot write %s", destination));
+           file_put_in_place(download->draft.text, destination, error);
 }
 
 static bool download_alone(Download *download, const char *url, const char *destination,

@@ -92,7 +92,8 @@ void hub_repository_close(HubRepository *repository) {
 }
 
 static void append_version(Buffer *url, const HubRepository *repository) {
-    hub_append_encoded(url, repository->commit[0] ? repository->commit : repository->revision, "-_.~");
+    hub_append_encoded(url, repository->commit[0] ? repository->commit : repository->revision,
+                       "-_.~");
 }
 
 static bool make_file_url(Buffer *url, const HubRepository *repository, const char *path,
@@ -119,7 +120,8 @@ static bool describe(HubRepository *repository, const char *path, bool once, Hub
     const Blocking *http = &repository->client.http;
     *expected = (HubExpected){.size = -1};
     if (!str_to_int(blocking_header(http, "X-Linked-Size"), &expected->size) &&
-        (http->status != 200 || !str_to_int(blocking_header(http, "Content-Length"), &expected->size))) {
+        (http->status != 200 ||
+         !str_to_int(blocking_header(http, "Content-Length"), &expected->size))) {
         expected->size = -1;
     }
     // A CDN names no commit, and its ETag is a hash of another kind.
@@ -144,7 +146,8 @@ static bool add_entries(HubRepository *repository, const json_t *page, Error *er
             continue;
         }
         if (!hub_is_inner_path(path)) {
-            return error_set(error, ERROR_FAILED, "it lists the unsafe path '%.*s'", STR_SHOW(path));
+            return error_set(error, ERROR_FAILED, "it lists the unsafe path '%.*s'",
+                             STR_SHOW(path));
         }
         if (repository->count >= MOST_FILES) {
             return error_set(error, ERROR_INPUT, "it has over %d files; name one", MOST_FILES);
@@ -189,7 +192,7 @@ static bool request_list(HubRepository *repository, bool once, Error *error) {
         ok = buffer_check(&url, error) &&
              hub_client_send(client, &(HubRequest){.url = url.data, .once = once}, error);
         json_t *page = ok ? json_parse(buffer_str(&client->http.body), error) : NULL;
-        ok = ok && add_entries(repository, page, error);
+        ok = ok && add_entries(repository, page, error); // which refuses NULL too
         json_decref(page);
         Str next = blocking_header(&client->http, "Link");
         if (!ok || (next = next_page(next)).len == 0) {
@@ -197,8 +200,9 @@ static bool request_list(HubRepository *repository, bool once, Error *error) {
         }
         buffer_clear(&url);
         buffer_append(&url, buffer_str(&client->url));
-        ok = pages < MOST_PAGES ? blocking_follow(&url, next, error)
-                                : error_set(error, ERROR_FAILED, "the list of its files has no end");
+        ok = pages < MOST_PAGES
+                 ? blocking_follow(&url, next, error)
+                 : error_set(error, ERROR_FAILED, "the list of its files has no end");
     }
     buffer_free(&url);
     return ok;
@@ -237,7 +241,8 @@ static bool settle_commit(HubRepository *repository, const char *probe, Error *e
               path_format(&ref, error, "%s/refs/%s", repository->folder.text, text.data);
     buffer_clear(&text);
     char known[sizeof repository->commit] = "";
-    bool is_known = ok && file_read(ref.text, &text, error) && take_hex(known, buffer_str(&text), 40);
+    bool is_known =
+        ok && file_read(ref.text, &text, error) && take_hex(known, buffer_str(&text), 40);
     if (ok && ask_commit(repository, probe, is_known, error)) {
         buffer_clear(&text);
         buffer_append_text(&text, repository->commit);
@@ -279,7 +284,8 @@ static int by_path(const void *a, const void *b) {
 bool hub_repository_list(HubRepository *repository, Error *error) {
     Path file;
     if (!settle_commit(repository, NULL, error) ||
-        !path_format(&file, error, "%s/lists/%s.json", repository->folder.text, repository->commit)) {
+        !path_format(&file, error, "%s/lists/%s.json", repository->folder.text,
+                     repository->commit)) {
         return false;
     }
     // The branch may have moved since it was listed, so the list that counts is the commit's.

@@ -9,10 +9,12 @@
 enum { MOST_CHOICES = 12 };
 
 // A part that comes in several formats is read in the first of these.
-static const char *const FORMATS[] = {".parquet", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".xlsx"};
+static const char *const FORMATS[] = {".parquet", ".jsonl", ".ndjson", ".json",
+                                      ".csv",     ".tsv",   ".xlsx"};
 static const char *const PACKINGS[] = {"", ".gz", ".zst"};
-static const char *const NOT_DATA[] = {"dataset_infos.json", "dataset_info.json", "dataset_dict.json",
-                                       "state.json", "config.json", "croissant.json"};
+static const char *const NOT_DATA[] = {"dataset_infos.json", "dataset_info.json",
+                                       "dataset_dict.json",  "state.json",
+                                       "config.json",        "croissant.json"};
 static const char *const SPLITS[] = {"train", "test", "val", "dev"};
 
 // The rank of the path's format, or -1. `stem` is the path without that ending.
@@ -88,7 +90,8 @@ static bool matches(const char *file, const char *path, Way way) {
     case BY_FOLDER:
         return is_below(file, path);
     default:
-        return part.len > length && str_ends_with(part, path) && part.ptr[part.len - length - 1] == '/';
+        return part.len > length && str_ends_with(part, path) &&
+               part.ptr[part.len - length - 1] == '/';
     }
 }
 
@@ -99,7 +102,8 @@ static void drop_copies(const HubEntry *entries, size_t count, bool *chosen) {
         Str stem;
         int best = INT32_MAX;
         for (end = first; end < count && (end == first || !chosen[end] ||
-                                          str_equal(part, part_of(entries[end].path))); end++) {
+                                          str_equal(part, part_of(entries[end].path)));
+             end++) {
             int rank = format_of(entries[end].path, &stem);
             best = chosen[end] && rank < best ? rank : best;
         }
@@ -115,7 +119,8 @@ static size_t list_parts(Buffer *out, const HubEntry *entries, size_t count, con
     Str last = {0};
     for (size_t i = 0; i < count; i++) {
         Str part = part_of(entries[i].path);
-        if (!(chosen ? chosen[i] : holds_records(entries[i].path)) || (parts && str_equal(part, last))) {
+        if (!(chosen ? chosen[i] : holds_records(entries[i].path)) ||
+            (parts && str_equal(part, last))) {
             continue;
         }
         last = part;
@@ -143,19 +148,28 @@ static bool names_split(const char *name) {
     return false;
 }
 
-// Whether the chosen files lie side by side in the named folder, and none is called like a split.
+// Whether the chosen files lie side by side in the named folder, in one format, and none is called
+// like a split.
 static bool is_plain_folder(const HubEntry *entries, size_t count, const bool *chosen,
                             const char *folder) {
+    int format = -1;
     for (size_t i = 0; *folder && i < count; i++) {
-        const char *name = chosen[i] ? entries[i].path + strlen(folder) + 1 : "";
-        if (strchr(name, '/') || names_split(name)) {
+        if (!chosen[i]) {
+            continue;
+        }
+        const char *name = entries[i].path + strlen(folder) + 1;
+        Str stem;
+        int own = format_of(name, &stem);
+        if (strchr(name, '/') || names_split(name) || (format >= 0 && own != format)) {
             return false;
         }
+        format = own;
     }
     return *folder != '\0';
 }
 
-bool hub_select(const HubEntry *entries, size_t count, const char *path, bool *chosen, Error *error) {
+bool hub_select(const HubEntry *entries, size_t count, const char *path, bool *chosen,
+                Error *error) {
     Way way = BY_NAME;
     for (; way < WAY_COUNT; way++) {
         bool any = false;

@@ -9,7 +9,8 @@ bool hub_is_data_file(const char *path);
 
 // Marks in `chosen` the entries that `path` means: a file, a folder, a split, a pattern, or with
 // "" the only data there is. It may mark none. An unclear path is ERROR_INPUT, with the choices.
-bool hub_select(const HubEntry *entries, size_t count, const char *path, bool *chosen, Error *error);
+bool hub_select(const HubEntry *entries, size_t count, const char *path, bool *chosen,
+                Error *error);
 
 // Appends the paths that would each select one part of the data, with commas between them.
 void hub_append_choices(Buffer *out, const HubEntry *entries, size_t count);

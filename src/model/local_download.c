@@ -6,14 +6,24 @@
 #include "base/console.h"
 #include "base/paths.h"
 #include "model/local_convert.h"
+#include "model/python_env.h"
 
 // An evaluation should see the model as it was published, so fidelity comes before size.
 static const char *const PREFERRED[] = {"Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "F16", "BF16", "Q4_0"};
 static const char *const CONVERTER_TYPES[] = {"q8_0", "f16", "bf16", "f32"};
-static const char *const SETTINGS_FILES[] = {
-    "config.json", "generation_config.json", "model.safetensors.index.json", "tokenizer.json",
-    "tokenizer.model", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
-    "vocab.json", "vocab.txt", "merges.txt", "chat_template.jinja", "chat_template.json"};
+static const char *const SETTINGS_FILES[] = {"config.json",
+                                             "generation_config.json",
+                                             "model.safetensors.index.json",
+                                             "tokenizer.json",
+                                             "tokenizer.model",
+                                             "tokenizer_config.json",
+                                             "special_tokens_map.json",
+                                             "added_tokens.json",
+                                             "vocab.json",
+                                             "vocab.txt",
+                                             "merges.txt",
+                                             "chat_template.jinja",
+                                             "chat_template.json"};
 
 int local_gguf_shards(const char *path, int *number, Str *stem) {
     Str whole = str_from(path);
@@ -83,7 +93,8 @@ static bool refuse_with_choices(const HubRepository *repository, const char *rea
     return false;
 }
 
-static bool fetch_shards(HubRepository *repository, const HubEntry *first, Path *file, Error *error) {
+static bool fetch_shards(HubRepository *repository, const HubEntry *first, Path *file,
+                         Error *error) {
     int number = 0;
     Str stem;
     int shards = local_gguf_shards(first->path, &number, &stem);
@@ -91,7 +102,8 @@ static bool fetch_shards(HubRepository *repository, const HubEntry *first, Path 
     bool ok = hub_repository_fetch(repository, first, file, error);
     for (int shard = 2; ok && shard <= shards; shard++) {
         Path name, unused;
-        ok = path_format(&name, error, "%.*s-%05d-of-%05d.gguf", (int)stem.len, stem.ptr, shard, shards) &&
+        ok = path_format(&name, error, "%.*s-%05d-of-%05d.gguf", (int)stem.len, stem.ptr, shard,
+                         shards) &&
              hub_repository_fetch(repository, &(HubEntry){.path = name.text}, &unused, error);
     }
     return ok;
@@ -120,11 +132,16 @@ static bool has_safetensors(const HubRepository *repository) {
     return false;
 }
 
+static bool require_safetensors(const HubRepository *repository, Error *error) {
+    return has_safetensors(repository) ||
+           error_set(error, ERROR_INPUT,
+                     "it has no model.safetensors. Weights in other formats can hold code, so "
+                     "assay does not load them; look for a GGUF copy of the model");
+}
+
 bool local_download_safetensors(HubRepository *repository, Path *folder, Error *error) {
-    if (!has_safetensors(repository)) {
-        return error_set(error, ERROR_INPUT,
-                         "it has no model.safetensors. Weights in other formats can hold code, so "
-                         "assay does not load them; look for a GGUF copy of the model");
+    if (!require_safetensors(repository, error)) {
+        return false;
     }
     for (size_t i = 0; i < repository->count; i++) {
         const HubEntry *entry = &repository->entries[i];
@@ -149,13 +166,18 @@ static const char *converter_type(const char *variant) {
 }
 
 static bool convert(HubRepository *repository, const char *type, Path *file, Error *error) {
-    Path place, folder, source;
-    return path_format(&place, error, "models/%s", repository->name) &&
-           paths_cache(&folder, place.text, error) &&
-           path_format(file, error, "%s/%s-%s.gguf", folder.text, repository->commit, type) &&
-           (file_exists(file->text) ||
-            (local_download_safetensors(repository, &source, error) &&
-             local_convert(source.text, repository->name, type, file->text, error)));
+    Path place, folder, python, source;
+    if (!path_format(&place, error, "models/%s", repository->name) ||
+        !paths_cache(&folder, place.text, error) ||
+        !path_format(file, error, "%s/%s-%s.gguf", folder.text, repository->commit, type)) {
+        return false;
+    }
+    // The converter comes first, so that nobody waits for gigabytes that cannot be used.
+    return file_exists(file->text) ||
+           (require_safetensors(repository, error) &&
+            python_env_find("to convert the weights", &python, error) &&
+            local_download_safetensors(repository, &source, error) &&
+            local_convert(python.text, source.text, repository->name, type, file->text, error));
 }
 
 bool local_download_gguf(HubRepository *repository, const char *variant, Path *file, Error *error) {

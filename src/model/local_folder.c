@@ -63,8 +63,10 @@ bool local_folder_make(LocalFolder *folder, Error *error) {
     if (folder->log < 0) {
         return error_errno(error, ERROR_FAILED, "cannot write in %s", folder->path.text);
     }
-    if (strlen(folder->path.text) + sizeof("/" LOCAL_SOCKET_NAME) > sizeof((struct sockaddr_un){0}.sun_path)) {
-        return path_format(&folder->socket, error, "/proc/self/fd/%d/" LOCAL_SOCKET_NAME, folder->fd);
+    if (strlen(folder->path.text) + sizeof("/" LOCAL_SOCKET_NAME) >
+        sizeof((struct sockaddr_un){0}.sun_path)) {
+        return path_format(&folder->socket, error, "/proc/self/fd/%d/" LOCAL_SOCKET_NAME,
+                           folder->fd);
     }
     return path_format(&folder->socket, error, "%s/" LOCAL_SOCKET_NAME, folder->path.text);
 }

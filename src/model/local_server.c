@@ -1,7 +1,7 @@
 #include "model/local_server.h"
 
 #include <inttypes.h>
-#include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +9,7 @@
 #include "base/console.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "base/processors.h"
 #include "model/local_folder.h"
 #include "model/log_tail.h"
 #include "net/blocking.h"
@@ -28,9 +29,10 @@ static LocalServer *running;
 
 // llama-server takes any option from a LLAMA_* variable. These only say where the work is done.
 // The others could change the replies behind the run's back, or the way to the server.
-static const char *const HARDWARE_VARIABLES[] = {
-    "LLAMA_ARG_THREADS", "LLAMA_ARG_DEVICE", "LLAMA_ARG_N_GPU_LAYERS", "LLAMA_ARG_MAIN_GPU",
-    "LLAMA_ARG_SPLIT_MODE", "LLAMA_ARG_TENSOR_SPLIT", "LLAMA_ARG_CPU_MOE", "LLAMA_ARG_N_CPU_MOE"};
+static const char *const HARDWARE_VARIABLES[] = {"LLAMA_ARG_THREADS",      "LLAMA_ARG_DEVICE",
+                                                 "LLAMA_ARG_N_GPU_LAYERS", "LLAMA_ARG_MAIN_GPU",
+                                                 "LLAMA_ARG_SPLIT_MODE",   "LLAMA_ARG_TENSOR_SPLIT",
+                                                 "LLAMA_ARG_CPU_MOE",      "LLAMA_ARG_N_CPU_MOE"};
 
 static bool is_withheld(Str name) {
     for (size_t i = 0; i < COUNT_OF(HARDWARE_VARIABLES); i++) {
@@ -46,7 +48,7 @@ static const char **make_environment(Arena *arena) {
     while (environ[inherited]) {
         inherited++;
     }
-    const char **entries = arena_alloc(arena, inherited + 2, sizeof *entries);
+    const char **entries = arena_alloc(arena, inherited + 3, sizeof *entries);
     size_t count = 0;
     for (size_t i = 0; entries && i < inherited; i++) {
         Str name = {environ[i], strcspn(environ[i], "=")};
@@ -55,16 +57,22 @@ static const char **make_environment(Arena *arena) {
         }
     }
     if (entries && !getenv("OMP_WAIT_POLICY")) {
-        entries[count] = "OMP_WAIT_POLICY=passive";
+        entries[count++] = "OMP_WAIT_POLICY=passive";
+    }
+    // The server would start a thread for each of the machine's cores, even where it may use few.
+    int usable = processors_usable();
+    if (entries && !getenv("LLAMA_ARG_THREADS") && usable < sysconf(_SC_NPROCESSORS_ONLN)) {
+        entries[count] = arena_printf(arena, "LLAMA_ARG_THREADS=%d", usable).ptr;
     }
     return entries;
 }
 
-static bool read_setting(const char *name, int most, int *value, Error *error) {
+static bool read_setting(const char *name, int least, int most, int *value, Error *error) {
     Str text = str_trim(str_from(getenv(name)));
     int64_t number = *value;
-    if (text.len && (!str_to_int(text, &number) || number < 1 || number > most)) {
-        return error_set(error, ERROR_INPUT, "%s must be a whole number from 1 to %d", name, most);
+    if (text.len && (!str_to_int(text, &number) || number < least || number > most)) {
+        return error_set(error, ERROR_INPUT, "%s must be a whole number from %d to %d", name, least,
+                         most);
     }
     *value = (int)number;
     return true;
@@ -78,14 +86,19 @@ static bool find_program(Path *program, Error *error) {
                          "`micromamba install -c conda-forge llama.cpp`");
     }
     // PATH may be relative, and the server starts in its own folder.
-    return realpath(found.text, program->text) || error_errno(error, ERROR_FAILED, "%s", found.text);
+    return realpath(found.text, program->text) ||
+           error_errno(error, ERROR_FAILED, "%s", found.text);
 }
 
 static bool launch(LocalServer *server, const LocalWeights *weights, Error *error) {
     int context = CONTEXT_TOKENS;
+    int reuses_prompts = 0;
     Path program;
-    if (!read_setting("ASSAY_LOCAL_SLOTS", 256, &server->slots, error) ||
-        !read_setting("ASSAY_LOCAL_CONTEXT", 1 << 22, &context, error) ||
+    // Several slots, or a reused prompt, change how tokens are batched and so how sums are rounded.
+    // A greedy reply would then depend on its neighbours, so both are off unless asked for.
+    if (!read_setting("ASSAY_LOCAL_SLOTS", 1, 16, &server->slots, error) ||
+        !read_setting("ASSAY_LOCAL_PROMPT_CACHE", 0, 1, &reuses_prompts, error) ||
+        !read_setting("ASSAY_LOCAL_CONTEXT", 256, 1 << 22, &context, error) ||
         !find_program(&program, error) || !local_folder_make(&server->folder, error)) {
         return false;
     }
@@ -95,7 +108,8 @@ static bool launch(LocalServer *server, const LocalWeights *weights, Error *erro
         program.text, "--model", weights->file.text, "--host", LOCAL_SOCKET_NAME, "--jinja",
         "--parallel", arena_printf(&arena, "%d", server->slots).ptr,
         "--ctx-size", arena_printf(&arena, "%" PRId64, (int64_t)context * server->slots).ptr,
-        "--no-cache-prompt", "--cache-ram", "0",
+        reuses_prompts ? "--cache-prompt" : "--no-cache-prompt",
+        "--cache-ram", reuses_prompts ? "2048" : "0",
         // A request's own settings are then the only ones that shape the sampling.
         "--temp", "1", "--top-k", "0", "--top-p", "1", "--min-p", "0", "--repeat-penalty", "1",
         "--no-webui", "--no-warmup", "--offline", NULL};
@@ -115,19 +129,30 @@ static LogTail last_words(const LocalServer *server) {
     off_t size = lseek(server->folder.log, 0, SEEK_END);
     off_t start = size > (off_t)sizeof end ? size - (off_t)sizeof end : 0;
     ssize_t length = pread(server->folder.log, end, sizeof end, start);
-    return log_tail((Str){end, length > 0 ? (size_t)length : 0}, 8);
+    Str log = {end, length > 0 ? (size_t)length : 0};
+    // The cause of a failed load comes first, and many lines about its effects follow.
+    size_t cause = str_find(log, STR("error loading model: "));
+    Str line;
+    if (cause != STR_NOT_FOUND) {
+        log = str_after(log, cause);
+        return log_tail(str_split(&log, '\n', &line) ? line : log, 1);
+    }
+    return log_tail(log, 4);
 }
 
 bool local_server_check(LocalServer *server, Error *error) {
     return !process_wait(&server->process, 0) ||
-           error_set(error, ERROR_FAILED, "llama-server ended with status %d: %s",
-                     server->process.status, last_words(server).text);
+           error_set(error, ERROR_FAILED, "llama-server ended with status %d%s: %s",
+                     server->process.status,
+                     server->process.status == 128 + SIGKILL
+                         ? " (killed, perhaps for lack of memory)"
+                         : "",
+                     last_words(server).text);
 }
 
 static bool wait_until_ready(LocalServer *server, const LocalWeights *weights, Error *error) {
-    BlockingRequest request = {.url = "http://localhost/health",
-                               .unix_socket = server->folder.socket.text,
-                               .patience = 5};
+    BlockingRequest request = {
+        .url = "http://localhost/health", .unix_socket = server->folder.socket.text, .patience = 5};
     Blocking http = {0};
     double started = clock_now();
     bool has_said = false;
@@ -136,7 +161,8 @@ static bool wait_until_ready(LocalServer *server, const LocalWeights *weights, E
         double waited = clock_now() - started;
         ok = local_server_check(server, error) &&
              (waited < LONGEST_LOAD_SECONDS ||
-              error_set(error, ERROR_FAILED, "llama-server is still not ready: %s", last_words(server).text));
+              error_set(error, ERROR_FAILED, "llama-server is still not ready: %s",
+                        last_words(server).text));
         if (!ok) {
             error_prefix(error, "cannot load %s", weights->file.text);
             break;
@@ -169,7 +195,10 @@ LocalServer *local_server_acquire(const LocalWeights *weights, Error *error) {
         error_memory(error);
         return NULL;
     }
-    *server = (LocalServer){.next = running, .users = 1, .digest = weights->digest, .slots = 1,
+    *server = (LocalServer){.next = running,
+                            .users = 1,
+                            .digest = weights->digest,
+                            .slots = 1,
                             .folder = {.fd = -1, .log = -1}};
     if (!launch(server, weights, error) || !wait_until_ready(server, weights, error)) {
         destroy(server);

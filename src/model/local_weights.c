@@ -48,7 +48,8 @@ static bool check_gguf(const char *path, struct stat *status, Error *error) {
     }
     char start[24] = "";
     bool ok = fstat(fd, status) == 0 && S_ISREG(status->st_mode) &&
-              file_read_some(fd, start, sizeof start) == sizeof start && memcmp(start, "GGUF", 4) == 0;
+              file_read_some(fd, start, sizeof start) == sizeof start &&
+              memcmp(start, "GGUF", 4) == 0;
     close(fd);
     bool is_pointer = str_starts_with((Str){start, sizeof start}, "version https://git-lfs");
     return ok || error_set(error, ERROR_INPUT, "%s is not a GGUF file%s", path,
@@ -64,7 +65,8 @@ static bool digest_file(const char *path, Digest *digest, Error *error) {
                      status.st_ctim.tv_nsec, path)) {
         return false;
     }
-    if (read_note("models/digests", key.text, &known) && strlen(known.text) == sizeof digest->hex - 1) {
+    if (read_note("models/digests", key.text, &known) &&
+        strlen(known.text) == sizeof digest->hex - 1) {
         memcpy(digest->hex, known.text, sizeof digest->hex);
         return true;
     }
@@ -95,11 +97,13 @@ static bool digest_weights(LocalWeights *weights, Error *error) {
     bool ok = true;
     for (int shard = 1; ok && shard <= shards; shard++) {
         Path file;
-        ok = path_format(&file, error, "%.*s-%05d-of-%05d.gguf", (int)stem.len, stem.ptr, shard, shards) &&
+        ok = path_format(&file, error, "%.*s-%05d-of-%05d.gguf", (int)stem.len, stem.ptr, shard,
+                         shards) &&
              digest_file(file.text, &weights->digest, error);
         buffer_append_text(&digests, weights->digest.hex);
     }
-    ok = ok && buffer_check(&digests, error) && hash_str(buffer_str(&digests), &weights->digest, error);
+    ok = ok && buffer_check(&digests, error) &&
+         hash_str(buffer_str(&digests), &weights->digest, error);
     buffer_free(&digests);
     return ok;
 }
@@ -110,7 +114,8 @@ static bool set_file(LocalWeights *weights, const char *path, Error *error) {
     if (path[0] != '/' && !getcwd(folder.text, sizeof folder.text)) {
         return error_errno(error, ERROR_FAILED, "cannot tell the current folder");
     }
-    return path_format(&weights->file, error, "%s%s%s", folder.text, path[0] == '/' ? "" : "/", path);
+    return path_format(&weights->file, error, "%s%s%s", folder.text, path[0] == '/' ? "" : "/",
+                       path);
 }
 
 // Ends `text` at the first `mark`, and gives what followed it.

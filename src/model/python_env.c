@@ -30,12 +30,14 @@ static bool install(const char *purpose, const Path *pins, const Path *prefix, E
                          purpose, pins->text);
     }
     // What a killed installer left cannot be trusted.
-    if (!paths_shipped(&script, "scripts/make-env.sh", error) || !folder_remove(prefix->text, error)) {
+    if (!paths_shipped(&script, "scripts/make-env.sh", error) ||
+        !folder_remove(prefix->text, error)) {
         return false;
     }
-    console_note("Installing PyTorch, Transformers, PEFT and llama.cpp's converter %s. This happens "
-                 "once: 270 MB from conda-forge, 1.7 GB in %s",
-                 purpose, prefix->text);
+    console_note(
+        "Installing PyTorch, Transformers, PEFT and llama.cpp's converter %s. This happens "
+        "once: 270 MB from conda-forge, 1.7 GB in %s",
+        purpose, prefix->text);
     const char *argv[] = {script.text, pins->text, prefix->text, NULL};
     Buffer log = {0};
     int status = 0;

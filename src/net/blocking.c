@@ -151,7 +151,8 @@ bool blocking_follow(Buffer *url, Str reference, Error *error) {
     buffer_append(&target, reference);
     CURLU *parts = curl_url();
     char *joined = NULL;
-    bool is_absolute = str_starts_with(reference, "http://") || str_starts_with(reference, "https://");
+    bool is_absolute =
+        str_starts_with(reference, "http://") || str_starts_with(reference, "https://");
     bool ok = parts && !target.failed &&
               (is_absolute || (!curl_url_set(parts, CURLUPART_URL, buffer_text(url), 0) &&
                                !curl_url_set(parts, CURLUPART_URL, buffer_text(&target), 0) &&
