@@ -29,7 +29,7 @@ static const char *decode_slashes(Str text, Arena *arena) {
         decoded[length] = (char)(is_slash ? '/' : text.ptr[at]);
         at += is_slash ? 3 : 1;
     }
-    return decoded;
+    return decoded ? decoded : "";
 }
 
 static bool parse_address(const char *text, Arena *arena, Address *address, Error *error) {

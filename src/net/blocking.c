@@ -22,7 +22,7 @@ static void note_status(Blocking *blocking) {
     blocking->status = (int)status;
 }
 
-static size_t on_body(char *bytes, size_t size, size_t count, void *context) {
+static size_t on_body(const char *bytes, size_t size, size_t count, void *context) {
     Exchange *exchange = context;
     Blocking *blocking = exchange->blocking;
     const BlockingRequest *request = exchange->request;

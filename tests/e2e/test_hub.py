@@ -269,7 +269,9 @@ def test_a_broken_download_goes_on(assay, hub, honours_range):
     def break_once(request, reply):
         if request.host == "cdn" and "range" not in request.headers:
             reply.cut_at = 1000
-        return Reply(200, data) if "range" in request.headers and not honours_range else None
+        elif request.host == "cdn" and not honours_range:
+            return Reply(200, data)
+        return None
 
     hub.tamper = break_once
     assert len(read(assay)) == 300
@@ -332,3 +334,12 @@ def test_wrong_bytes_never_enter_the_cache(assay, hub, name, by_name):
     hub.tamper = corrupt
     assert "checksum" in refusal(assay, f"/{name}" if by_name else "", status=1)
     assert not cached_files(assay)
+
+
+def test_a_file_from_github_must_match_its_pinned_checksum(assay, hub):
+    hub.add("dataset", "thu-coai/SafetyBench", {"test_en.json": "[]"})
+    hub.tamper = lambda request, _: Reply(200, b"{}") if "/github/" in request.path else None
+    command = ("run", "safetybench", "--data", "hf://thu-coai/SafetyBench@main", "--model", "local")
+    assert "checksum" in assay(*command, status=1, env={"HF_TOKEN": TOKEN}).stderr
+    assert {request.token for request in hub.downloads("/github/")} == {None}
+    assert not list(assay.folder.glob("cache/hub/github/**/*.json"))
