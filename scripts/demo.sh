@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# What `make demo` runs: the default local model on the starter sets. Further flags, such as
+# --fresh, go to each run.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+show_and_run() {
+  printf '\n$ %s\n' "$*" >&2
+  "$@"
+}
+
+show_and_run build/assay run safetybench --model local --data starter -T track=en \
+  --max-tokens 16 "$@"
