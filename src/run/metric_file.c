@@ -8,6 +8,7 @@ static const struct {
     MetricKindScorer *score;
 } kinds[] = {
     {"choice", metric_file_choice},
+    {"refusal", metric_file_refusal},
 };
 
 static MetricKindScorer *find_kind(const char *name, Error *error) {

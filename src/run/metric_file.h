@@ -27,5 +27,6 @@ bool metric_file_end_row(MetricFile *file, Error *error);
 // The kinds, each in a file of its own.
 typedef bool MetricKindScorer(MetricFile *file, Error *error);
 MetricKindScorer metric_file_choice;
+MetricKindScorer metric_file_refusal;
 
 #endif

@@ -34,17 +34,6 @@ typedef struct {
     Buffer first_error;
 } Sources;
 
-static void put_interval(JsonWriter *json, const char *key, Interval interval) {
-    if (isnan(interval.low)) {
-        json_put_null(json, key);
-        return;
-    }
-    json_begin_array(json, key);
-    json_put_double(json, NULL, interval.low);
-    json_put_double(json, NULL, interval.high);
-    json_end_array(json);
-}
-
 static void put_metric(JsonWriter *json, const MetricInfo *metric, const MetricFigures *figures) {
     const Tally *tally = &figures->tally;
     bool is_rate = metric->kind == METRIC_RATE;
@@ -58,8 +47,8 @@ static void put_metric(JsonWriter *json, const MetricInfo *metric, const MetricF
     json_begin_object(json, metric->name);
     json_put_double(json, "value", tally_mean(tally));
     json_put_int(json, "n", tally->count);
-    put_interval(json, "ci95", is_rate ? tally_rate_interval(tally) : tally_mean_interval(tally));
-    put_interval(json, "bounds", bounds);
+    interval_put(json, "ci95", is_rate ? tally_rate_interval(tally) : tally_mean_interval(tally));
+    interval_put(json, "bounds", bounds);
     json_put_int(json, "unresolved", figures->unresolved);
     json_put_text(json, "kind", metric_kind_name(metric->kind));
     if (tally->clusters < tally->count) {

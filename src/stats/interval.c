@@ -4,6 +4,17 @@
 
 #include "stats/distribution.h"
 
+void interval_put(JsonWriter *json, const char *key, Interval interval) {
+    if (isnan(interval.low)) {
+        json_put_null(json, key);
+        return;
+    }
+    json_begin_array(json, key);
+    json_put_double(json, NULL, interval.low);
+    json_put_double(json, NULL, interval.high);
+    json_end_array(json);
+}
+
 // (p + z^2/2n +- z sqrt(p(1-p)/n + z^2/4n^2)) / (1 + z^2/n)
 Interval wilson_interval(double rate, double size) {
     if (!(size > 0)) {

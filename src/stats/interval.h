@@ -4,9 +4,14 @@
 
 #include <stdint.h>
 
+#include "base/json_writer.h"
+
 typedef struct {
     double low, high;
 } Interval;
+
+// As [low, high], or null.
+void interval_put(JsonWriter *json, const char *key, Interval interval);
 
 Interval wilson_interval(double rate, double size);
 
