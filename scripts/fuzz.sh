@@ -12,7 +12,7 @@ for name in "$@"; do
   corpus=build-fuzz/corpus/$name
   log=build-fuzz/$name.log
   mkdir -p "$corpus"
-  arguments=(-max_total_time="$seconds" -timeout=20 -close_fd_mask=2
+  arguments=(-max_total_time="$seconds" -timeout=20 -len_control=10 -close_fd_mask=2
     -artifact_prefix="build-fuzz/findings/$name-" "$corpus")
   [ ! -f "tests/fuzz/$name.dict" ] || arguments+=(-dict="tests/fuzz/$name.dict")
   [ ! -d "tests/fuzz/seeds/$name" ] || arguments+=("tests/fuzz/seeds/$name")

@@ -3,7 +3,8 @@
 static const Flag flags[] = {
     {"--column", FLAG_TEXT, "NAME=HEADER", .help = "read the column NAME from another header"},
     {"--sheet", FLAG_TEXT, "NAME", .help = "the sheet of an xlsx file"},
-    {"--answer-base", FLAG_CHOICE, "0|1", .help = "the number that stands for the first option"},
+    {"--answer-base", FLAG_CHOICE, "0|1|letter|text",
+     .help = "what answers are: numbers from 0 or 1, letters, or options' texts"},
     {"--encoding", FLAG_TEXT, "NAME", .help = "such as windows-1252 or gb18030"},
     {"--delimiter", FLAG_TEXT, "CHAR", .help = "what separates the cells"},
     {"--data-format", FLAG_TEXT, "FORMAT", .help = "json, jsonl, csv, tsv, parquet or xlsx"},

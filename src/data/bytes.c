@@ -32,8 +32,7 @@ struct ByteStream {
     ZSTD_DCtx *zstd;
     uint64_t packed, unpacked;
 
-    char input[BLOCK_SIZE];
-    char output[BLOCK_SIZE];
+    char *input, *output; // a block each
 };
 
 bool bytes_check_growth(uint64_t packed, uint64_t unpacked, unsigned ratio, Error *error) {
@@ -97,6 +96,9 @@ static bool unpack_zstd(ByteStream *stream, Error *error) {
 }
 
 static bool unpack_block(ByteStream *stream, Error *error) {
+    if (!stream->output && !(stream->output = malloc(BLOCK_SIZE))) {
+        return error_memory(error);
+    }
     stream->block = (Str){stream->output, 0};
     while (stream->block.len < BLOCK_SIZE) {
         if (stream->unread.len == 0 && !read_input(stream, error)) {
@@ -157,8 +159,9 @@ ByteStream *bytes_open(int fd, Error *error) {
     stream->copy = -1;
     stream->is_whole =
         fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0;
-    if (!read_input(stream, error) || !choose_unpacker(stream, error) ||
-        !read_block(stream, error)) {
+    stream->input = malloc(BLOCK_SIZE);
+    if (!(stream->input || error_memory(error)) || !read_input(stream, error) ||
+        !choose_unpacker(stream, error) || !read_block(stream, error)) {
         bytes_close(stream);
         return NULL;
     }
@@ -176,6 +179,8 @@ void bytes_close(ByteStream *stream) {
         close(stream->copy);
     }
     ZSTD_freeDCtx(stream->zstd);
+    free(stream->input);
+    free(stream->output);
     free(stream);
 }
 

@@ -82,8 +82,7 @@ static bool starts_like_json(Str start) {
 
 const Reader *reader_choose(Input *input, Error *error) {
     const char *asked = input->options->format;
-    const Reader *named =
-        find_format(asked ? str_from(asked) : ending_of(input->place.file), &input->format);
+    const Reader *named = find_format(str_from(asked), &input->format);
     if (asked && !named) {
         error_set(error, ERROR_INPUT,
                   "unknown format '%s'; --data-format takes json, jsonl, csv, tsv, parquet or xlsx",
@@ -102,16 +101,18 @@ const Reader *reader_choose(Input *input, Error *error) {
             return NULL;
         }
     }
+    // The option may be meant for another table, so an ending that the content bears out wins.
+    const Reader *by_content = starts_like_json(start) ? &reader_json : &reader_csv;
+    if (!named || (named != by_content && reader_for_name(input->place.file) == by_content)) {
+        named = find_format(ending_of(input->place.file), &input->format);
+    }
     if (named && named->magic && start.len > 0) {
         error_set(error, ERROR_INPUT,
                   "the content is not %.*s; if it is text, say which kind with --data-format",
                   (int)strcspn(named->formats, ","), named->formats);
         return NULL;
     }
-    if (named && !named->magic) {
-        return named;
-    }
-    return starts_like_json(start) ? &reader_json : &reader_csv;
+    return named && !named->magic ? named : by_content;
 }
 
 void reader_warn(const char *format, ...) {

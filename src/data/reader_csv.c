@@ -68,10 +68,10 @@ static bool is_delimiter(char byte) {
     return byte > 0 && !strchr("\"\r\n", byte);
 }
 
-// The delimiters to try, in the order that settles a tie.
-static bool list_delimiters(CsvReader *reader, char list[5], Error *error) {
+// The delimiter that the user or the file states, or NUL.
+static bool find_stated(CsvReader *reader, char *stated, Error *error) {
     Str asked = str_from(reader->input->options->delimiter);
-    char stated = take_sep_line(&reader->text);
+    *stated = take_sep_line(&reader->text);
     if (str_is(asked, "\\t") || str_equal_nocase(asked, STR("tab"))) {
         asked = STR("\t");
     }
@@ -80,11 +80,9 @@ static bool list_delimiters(CsvReader *reader, char list[5], Error *error) {
                          "--delimiter takes one ASCII character or 'tab', not '%s'", asked.ptr);
     }
     if (asked.ptr) {
-        list[0] = asked.ptr[0];
-    } else if (is_delimiter(stated)) {
-        list[0] = stated;
-    } else {
-        memcpy(list, str_is(reader->input->format, "tsv") ? "\t,;|" : ",;\t|", 5);
+        *stated = asked.ptr[0];
+    } else if (!is_delimiter(*stated)) {
+        *stated = '\0';
     }
     return true;
 }
@@ -147,19 +145,21 @@ static bool read_header(CsvReader *reader, const Candidate *header, Error *error
 static bool csv_open(void *state, Input *input, Error *error) {
     CsvReader *reader = state;
     reader->input = input;
-    char delimiters[5] = {0};
+    Candidate best = {0};
     if (!text_open(&reader->text, input->bytes, input->options->encoding, &input->place, error) ||
         !text_look_ahead(&reader->text, HEADER_SAMPLE_SIZE, error) ||
-        !list_delimiters(reader, delimiters, error)) {
+        !find_stated(reader, &best.delimiter, error) ||
+        (best.delimiter && !find_header(reader, &best, error))) {
         return false;
     }
-    Candidate best = {.delimiter = delimiters[0]};
-    for (const char *delimiter = delimiters; *delimiter; delimiter++) {
+    // --delimiter may be meant for another table, so it only wins where it finds a header.
+    const char *delimiter = str_is(input->format, "tsv") ? "\t,;|" : ",;\t|";
+    for (bool is_settled = best.score.fit > 0; !is_settled && *delimiter; delimiter++) {
         Candidate candidate = {.delimiter = *delimiter};
         if (!find_header(reader, &candidate, error)) {
             return false;
         }
-        if (candidate.score.fit > best.score.fit ||
+        if (!best.delimiter || candidate.score.fit > best.score.fit ||
             (candidate.score.fit == best.score.fit && candidate.score.width > best.score.width)) {
             best = candidate;
         }

@@ -217,9 +217,11 @@ static bool put_key_as_id(JsonReader *reader, Error *error) {
     if (!header) {
         return false;
     }
-    if (header->use_count == 0 || row->slots[header->uses[0].column].rank > 0) {
+    Slot *slot = header->use_count > 0 ? &row->slots[header->uses[0].column] : NULL;
+    if (!slot || slot->cell.kind != CELL_NONE) {
         return true;
     }
+    slot->rank = 0;
     return row_put(row, header, (Cell){CELL_TEXT, buffer_str(&reader->key), NULL}, error);
 }
 

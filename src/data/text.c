@@ -57,6 +57,10 @@ static bool is_utf8(const char *name) {
 
 static bool use_encoding(TextStream *text, const char *name, Error *error) {
     text->encoding = name;
+    if (text->converts) {
+        iconv_close(text->converter);
+        text->converts = false;
+    }
     if (is_utf8(name)) {
         return true;
     }
@@ -72,15 +76,7 @@ static bool use_encoding(TextStream *text, const char *name, Error *error) {
                      name);
 }
 
-// Passes ASCII on, and settles the encoding once a large enough sample follows it.
-static bool take_undecided(TextStream *text, Error *error) {
-    size_t ascii = ascii_length(buffer_str(&text->undecoded));
-    buffer_append(&text->window, str_slice(buffer_str(&text->undecoded), 0, ascii));
-    drop_start(&text->undecoded, ascii);
-    Str sample = buffer_str(&text->undecoded);
-    if (sample.len == 0 || (sample.len < SAMPLE_SIZE && !text->ended)) {
-        return true;
-    }
+static bool choose_by_guess(TextStream *text, Str sample, Error *error) {
     // The character before the first accent says whether that is inside a word.
     Str before = str_after(buffer_str(&text->window), text->window.len ? text->window.len - 1 : 0);
     Buffer context = {0};
@@ -100,6 +96,34 @@ static bool take_undecided(TextStream *text, Error *error) {
                     text->place->file, name);
     }
     return ok && use_encoding(text, name, error);
+}
+
+// The option may be meant for another table, and UTF-8 read as anything else is silently wrong.
+static bool choose_named(TextStream *text, Str sample, Error *error) {
+    if (utf8_valid_length(sample) + (text->ended ? 0 : LONGEST_CHARACTER) < sample.len) {
+        return use_encoding(text, text->named, error);
+    }
+    reader_warn("%s is valid UTF-8, so it was not read as %s", text->place->file, text->named);
+    return use_encoding(text, ENCODING_UTF8, error);
+}
+
+// Whether ASCII text is the same in this encoding.
+static bool extends_ascii(const char *name) {
+    Str text = str_from(name);
+    return !str_contains_nocase(text, "utf") && !str_contains_nocase(text, "ucs") &&
+           !str_contains(text, "2022");
+}
+
+// Passes ASCII on, and settles the encoding once a large enough sample follows it.
+static bool take_undecided(TextStream *text, Error *error) {
+    size_t ascii = ascii_length(buffer_str(&text->undecoded));
+    buffer_append(&text->window, str_slice(buffer_str(&text->undecoded), 0, ascii));
+    drop_start(&text->undecoded, ascii);
+    Str sample = buffer_str(&text->undecoded);
+    if (sample.len == 0 || (sample.len < SAMPLE_SIZE && !text->ended)) {
+        return true;
+    }
+    return text->named ? choose_named(text, sample, error) : choose_by_guess(text, sample, error);
 }
 
 static bool refuse_bytes(TextStream *text, Error *error) {
@@ -195,7 +219,14 @@ bool text_open(TextStream *text, ByteStream *bytes, const char *encoding, Place 
     const char *shown = encoding_from_start(bytes_start(bytes));
     const char *name = shown ? shown : encoding;
     text->repairs = encoding && is_utf8(encoding);
-    if ((name && !use_encoding(text, name, error)) || !text_look_ahead(text, 16, error)) {
+    if (name && !use_encoding(text, name, error)) {
+        return false;
+    }
+    if (name && !shown && extends_ascii(name)) {
+        text->named = name;
+        text->encoding = NULL;
+    }
+    if (!text_look_ahead(text, 16, error)) {
         return false;
     }
     while (str_starts_with(text_rest(text), BYTE_ORDER_MARK)) {

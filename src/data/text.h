@@ -18,6 +18,7 @@ typedef struct {
     ByteStream *bytes;
     Place *place;         // gets the line of a fault
     const char *encoding; // NULL while all has been ASCII
+    const char *named;    // by the user, for a text that turns out not to be UTF-8
     bool repairs;         // the user said UTF-8, so bad bytes become U+FFFD
     bool converts;
     iconv_t converter;
