@@ -189,10 +189,10 @@ def test_logprob_takes_the_likeliest_letter_that_is_an_option(assay):
         assert [row["answer"] for row in assay.rows(run)] == ["C", "B", "A", None]
 
 
-def test_logprob_on_a_server_without_them_stops_with_the_cure(assay, always_a):
+def test_logprob_on_a_server_without_them_stops_at_once(assay, always_a):
     write_quiz(assay, 50)
     result = assay(*command(always_a, "-T", "method=logprob", "-j", 1), status=1)
-    assert "method=generate" in result.stderr
+    assert "no log-probabilities" in result.stderr
     assert len(always_a.requests) == 1
 
 

@@ -29,13 +29,8 @@ static bool open_task(Task *task, Error *error) {
 }
 
 static bool solve(Task *task, Sample *sample, const Reply *last, Step *next, Error *error) {
-    bool wants_chances = task_option_is(task, "method", "logprob");
-    if (wants_chances && last && last->status == REPLY_ANSWERED && last->next_token_count == 0) {
-        return error_set(error, ERROR_FAILED,
-                         "the model gave no log-probabilities; use -T method=generate");
-    }
     bool ok = task_ask_once(task, sample, last, next, error);
-    next->request.wants_next_token = wants_chances;
+    next->request.wants_next_token = task_option_is(task, "method", "logprob");
     return ok;
 }
 
