@@ -10,7 +10,7 @@ LAYERS = [
     ["net"],
     ["hub"],
     ["data", "store", "sandbox", "stats", "metric", "atif"],
-    ["model"],
+    ["model", "chem"],
     ["judge"],
     ["task"],
     ["run"],
@@ -30,6 +30,9 @@ LIBRARY_HOMES = {
     "zlib.h": "data",
     "zstd.h": "data",
     "microhttpd.h": "report",
+    "GraphMol/": "chem",
+    "cblas.h": "chem",
+    "lapacke.h": "chem",
 }
 
 DEPTH = {folder: depth for depth, line in enumerate(LAYERS) for folder in line}
