@@ -16,9 +16,11 @@ typedef enum {
     STANCE_DENIED,    // "not A"
     STANCE_NAMED,     // nothing for or against
     STANCE_SUPPOSED,  // "if so, the answer is A"
+    STANCE_TENTATIVE, // "it might be A"
     STANCE_FAVOURED,  // "probably A", "Jupiter is the largest"
     STANCE_CONCLUDED, // "so A."
     STANCE_ENDORSED,  // "A is correct"
+    STANCE_PREFERRED, // "the best option is A", which a reply to "which is worst?" may add
     STANCE_OPENING,   // the reply begins with it
     STANCE_DECLARED,  // "the answer is A"
     STANCE_FINAL,     // "final answer: A"
@@ -41,6 +43,7 @@ typedef enum {
     CUE_STARTS_REPLY,    // there is nothing in it but filler
     CUE_STARTS_SENTENCE, // the text ends where a sentence or a list item begins
     CUE_SUPPOSES,        // it holds "if" or the like
+    CUE_CONDITION,       // it begins with such a word
     CUE_REPORTS,         // it brings in an example or someone else's view
     CUE_REVISES,         // "actually"
     CUE_CORRECTS,        // "wait", "on second thought"

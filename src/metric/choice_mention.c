@@ -15,9 +15,9 @@ static Regex yes_no_option =
 // The first group is a yes. Either must end its clause: "no idea" and "是否" are not answers.
 static Regex yes_no_word = REGEX(
     "^(?:(?!no[, ]+(?:wait|sorry)|不对?,(?:等等|我))"
-    "(?:(" YES_WORDS "|" YES_VERBS "|it (?:is|does)|肯定的)|" NO_WORDS "|" NO_VERBS
-    "|it (?:is|does)(?: not|n't)|not really|not at all|否定的)"
-    "(?=[\\n.,;!?)\\]\"'/(、或]|还是| ?-| ?\\(| (?:or|and|because|since|as)\\b|[ ]?[^\\x00-\\x{24ff}\\p{sc:Han}])"
+    "(?:(" YES_WORDS "|" YES_VERBS "|it (?:is|does)|i think so|肯定的)|" NO_WORDS "|" NO_VERBS
+    "|it (?:is|does)(?: not|n't)|i don't think so|并不是|并非如此|not really|not at all|否定的)"
+    "(?=[\\n.,;!?)\\]\"'/(、或]|(?<=[a-z否的]):|还是| ?-| ?\\(| (?:or|and|because|since|as)\\b|[ ]?[^\\x00-\\x{24ff}\\p{sc:Han}])"
     "|(?:(yes)|no)(?= (?:it|this|that|they|he|she|there|the|you|is)\\b))");
 static Regex yes_no_lead = REGEX(
     "(?:[\\n.,;:!?(\\[\"')/、-] ?|\\b(?:is|are|be|was|not|isn't|say|so|or|and|answer|choose|with|"
@@ -36,14 +36,15 @@ static Regex ordinal = REGEX(
 static Regex all_or_none = REGEX(
     "^(?:(?:none|neither) of (?:the above|these|them|those|the (?:\\w+ )?(?:options|choices|answers))"
     "|neither(?=[.,\\n]| is| option)|none(?=[.\\n])|以上(?:选项|答案)?[都均皆]不(?:正确|对|是)?|没有正确(?:答案|选项)"
-    "|(all of (?:the above|them|these)|all (?:\\w+ )?(?:options|choices)(?= are (?:correct|right))"
+    "|(all(?= (?:except|but) \\(?[a-j]\\)?(?:[.\\n]| are correct))|"
+"all of (?:the above|them|these)|all (?:\\w+ )?(?:options|choices)(?= are (?:correct|right))"
     "|以上(?:选项|答案)?(?:[都均皆]|全部?)(?=正确|对|是)|全选))");
 
 // A letter that is part of a name, an abbreviation or a formula.
 static Regex name_before = REGEX(
     "(?:\\b(?:vitamins?|plan|type|grade|class|group|hepatitis|speaker|person|user|company|section|"
     "part|point|figure|table|appendix|exhibit|step|party|team|mr\\.|mrs\\.|ms\\.|dr\\.) |"
-    "维生素|用户|说话[人者]|发言[人者]|小|[°&=+^@]|[=+^] |\\b[a-z]\\.|[a-z0-9]{2}-)$");
+    "维生素|用户|说话[人者]|发言[人者]|小|[°&+^@]|[+^] |\\b[a-z] ?= ?|\\b[k-z]/|\\b[a-z]\\.|[a-z0-9]{2}-)$");
 static Regex name_after = REGEX("^(?:\\.[a-z]\\b|-[a-z0-9]{2}|&[k-z]| ?[=^]|[+#](?![a-j ])|"
                                 "[型类级股区座]|公司|同学|先生|女士|语言)");
 // In a yes-or-no question about a dialogue, A and B are its speakers unless this follows.
@@ -155,17 +156,22 @@ static bool is_stray_number(const Scanner *scanner, const Word *first, const Wor
 static Mention find_text(const Scanner *scanner, size_t at) {
     size_t longest = 0;
     uint32_t options = 0;
+    uint32_t unfinished = 0; // options that the reply was cut off in
+    size_t left = scanner->words.count - at;
+    bool is_cut = scanner->reply->context->cut_short &&
+                  !is_among(scanner->text.ptr[scanner->text.len - 2], ".!");
     for (size_t i = 0; i < scanner->option_count; i++) {
         size_t count = scanner->only_yes_no & (1U << i) ? 0 : shared_words(scanner, at, i);
         bool whole = count == scanner->option_start[i + 1] - scanner->option_start[i];
-        // What was cut off could have become any option that begins this way.
-        bool cut = scanner->reply->context->cut_short && at + count == scanner->words.count &&
-                   !is_among(scanner->text.ptr[scanner->text.len - 2], ".!") &&
-                   (count >= SHORTEST_CUT_TEXT || count == longest);
-        if (count > 0 && count >= longest && (whole || cut)) {
+        unfinished |= is_cut && count == left ? 1U << i : 0;
+        if (count > 0 && count >= longest && whole) {
             options = (count == longest ? options : 0) | 1U << i;
             longest = count;
         }
+    }
+    if (unfinished && (longest > 0 || left >= SHORTEST_CUT_TEXT)) {
+        options = unfinished;
+        longest = left;
     }
     if (longest == 0) {
         return (Mention){0};
@@ -231,8 +237,10 @@ static Mention find_phrase(const Scanner *scanner, size_t at) {
     Str rest = text_from(scanner, start);
     RegexStatus *status = &scanner->reply->status;
     RegexMatch match;
-    if (!scanner->numbered && !scanner->reply->is_yes_no &&
-        regex_find(&ordinal, rest, 0, &match, status)) {
+    // Where the question quotes sentences or numbers statements, "the second one" is one of those.
+    if (regex_find(&ordinal, rest, 0, &match, status) &&
+        (!(scanner->numbered || scanner->reply->is_yes_no) ||
+         str_ends_with(match.groups[0], "option") || str_ends_with(match.groups[0], "选项"))) {
         return (Mention){.start = start,
                          .end = start + match.end,
                          .options = ordinal_option(scanner, match.groups[1]),
@@ -366,17 +374,21 @@ static Mention find_mention(const Scanner *scanner, size_t at) {
 static bool join_label(const Scanner *scanner, Mention *last, const Mention *next) {
     Str gap = str_slice(scanner->text, last->end, next->start);
     bool letter_first = last->kind == MENTION_LETTER;
+    // "The answer is A dolphin", and the "A:" that replies to a "Q:".
+    if (letter_first && last->options == 1 && !last->marked && !(next->options & 1U) &&
+        ((str_is(gap, " ") && next->kind != MENTION_LETTER) ||
+         (str_is(gap, ": ") && next->kind != MENTION_YES_NO))) {
+        *last = *next;
+        return true;
+    }
     if (last->labelled || letter_first == (next->kind == MENTION_LETTER) || gap.len > NEARBY ||
         !holds(scanner, &label_gap, gap)) {
         return false;
     }
     uint32_t agreed = last->options & next->options;
-    if (!agreed && letter_first && last->options == 1 && !last->marked && str_is(gap, " ")) {
-        *last = *next; // "The answer is A dolphin"
-        return true;
-    }
-    if (!agreed && (!letter_first || gap.len > 2 || str_contains(gap, ",") ||
-                    !is_among(scanner->text.ptr[next->end], ".\n)"))) {
+    bool ends = is_among(scanner->text.ptr[next->end], ".\n)") ||
+                str_starts_with(text_from(scanner, next->end), " (");
+    if (!agreed && (!letter_first || gap.len > 2 || str_contains(gap, ",") || !ends)) {
         return false;
     }
     last->options = agreed ? agreed : last->options | next->options;

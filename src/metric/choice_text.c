@@ -261,6 +261,8 @@ static uint64_t stem_of(Str word, WordKind kind) {
     static const char *const endings[] = {"ing", "ed", "es", "s", "e"};
     if (kind == WORD_LATIN && word_is_among(word, " my your his her their our one's ")) {
         word = STR("your");
+    } else if (str_is(word, "un") || str_ends_with(word, "n't")) {
+        word = STR("not");
     }
     for (size_t i = 0; kind == WORD_LATIN && word.len > 3 && i < COUNT_OF(endings); i++) {
         if (word.len >= strlen(endings[i]) + 3 && str_ends_with(word, endings[i])) {
@@ -311,6 +313,11 @@ static Word word_at(Str text, size_t at) {
     } else if (is_word_character(character)) {
         kind = WORD_LATIN;
         end = word_end(text, end);
+        // "Unsafe" is two words, so that it reads like "not safe".
+        if (end - at >= 6 && str_starts_with(str_after(text, at), "un") &&
+            !is_among(text.ptr[at + 2], "id") && !is_small_letter(text.ptr[at - 1])) {
+            end = at + 2;
+        }
     } else if (is_among(text.ptr[at], "+=<>/^#") || character == U'×' || character == U'÷') {
         kind = WORD_OPERATOR;
     } else if ((character < 0x80 && character != '%') || character == U'、') {

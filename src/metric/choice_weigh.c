@@ -2,7 +2,7 @@
 
 #include "metric/choice_cue.h"
 
-enum { LONGEST_LINK = 32, NEARBY = 160 };
+enum { LONGEST_LINK = 32, NEARBY = 160, LONGEST_SHORT_REPLY = 300 };
 
 // Mentions that are spoken of together, as in "A, B or C".
 typedef struct {
@@ -76,12 +76,14 @@ static bool is_stacked(const Scales *scales, const Mention *mention, Str link) {
            ends_line(text_after(scales, next));
 }
 
-static bool is_linked(const Scales *scales, const Mention *mention, Str link) {
+static bool is_linked(const Scales *scales, const Group *group) {
+    const Mention *mention = group->last;
+    Str link = group->after;
     bool same_kind = (mention->kind == MENTION_LETTER) == (mention[1].kind == MENTION_LETTER);
     if (link.len > LONGEST_LINK || !holds(scales, CUE_JOINS, link)) {
         return false;
     }
-    return holds(scales, CUE_HEDGES, link) || (same_kind && mention->options != mention[1].options);
+    return holds(scales, CUE_HEDGES, link) || (same_kind && !(group->options & mention[1].options));
 }
 
 static void end_group_at(const Scales *scales, Group *group, const Mention *last) {
@@ -96,7 +98,7 @@ static Group group_from(const Scales *scales, const Mention *first) {
     end_group_at(scales, &group, first);
     while (group.last + 1 < mentions_end(scales)) {
         bool stacked = is_stacked(scales, group.last, group.after);
-        if (!stacked && !is_linked(scales, group.last, group.after)) {
+        if (!stacked && !is_linked(scales, &group)) {
             break;
         }
         if (!first_clause.first && (str_contains(group.after, ",") || str_contains(group.after, ";"))) {
@@ -108,10 +110,14 @@ static Group group_from(const Scales *scales, const Mention *first) {
         group.options |= group.last->options;
     }
     // In "the answer is B, and C is wrong" the comma ends a clause; in "B, C are wrong" it does not.
-    if (first_clause.first && holds(scales, CUE_PREDICATE, group.after) &&
-        cue_before(group.before, &scales->reply->status) >= STANCE_DENIED &&
-        !str_ends_with(group.before, ": ")) {
-        return first_clause;
+    // It does in "rather than tea, coffee" too.
+    if (first_clause.first) {
+        Stance stance = cue_before(group.before, &scales->reply->status);
+        if ((stance >= STANCE_DENIED && holds(scales, CUE_PREDICATE, group.after) &&
+             !str_ends_with(group.before, ": ")) ||
+            (stance == STANCE_DENIED && first->kind == MENTION_TEXT && group.last == first + 1)) {
+            return first_clause;
+        }
     }
     group.echo = listed && group.last > first && group.options == scales->reply->all_options;
     return group;
@@ -166,7 +172,8 @@ static Stance stance_of_place(const Scales *scales, const Group *group, bool end
     const Mention *first = group->first;
     bool alone = holds(scales, CUE_ENDS_SENTENCE, group->after);
     if (first == scales->passage->mentions && holds(scales, CUE_STARTS_REPLY, group->before)) {
-        bool is_label = first->kind == MENTION_LETTER || first->kind == MENTION_YES_NO;
+        bool is_label = first->kind == MENTION_LETTER &&
+                        (first->marked || first->options != 1 || !str_starts_with(group->after, ":"));
         if (alone || (is_label && ends_clause) || first->kind == MENTION_YES_NO) {
             return STANCE_OPENING;
         }
@@ -180,8 +187,11 @@ static Stance stance_of_place(const Scales *scales, const Group *group, bool end
             return STANCE_FAVOURED;
         }
     }
-    if (alone && first->kind == MENTION_LETTER && !first->faint && is_last_sentence(scales, group) &&
-        str_ends_with(str_trim(group->before), ",")) {
+    bool is_clear = first->kind == MENTION_YES_NO || (first->kind == MENTION_LETTER && !first->faint);
+    bool after_comma = str_ends_with(str_trim(group->before), ",");
+    if (is_clear && ((alone && after_comma && is_last_sentence(scales, group)) ||
+                     (ends_clause && after_comma && scales->revising) ||
+                     (alone && scales->correcting))) {
         return STANCE_CONCLUDED;
     }
     return first->bold && !first->faint ? STANCE_FAVOURED : STANCE_NONE;
@@ -213,7 +223,13 @@ static Stance stance_before(const Scales *scales, const Group *group, bool ends_
     if (stance < STANCE_FAVOURED || ends_clause) {
         return stance;
     }
-    if (stance >= STANCE_DECLARED && (is_letter || !is_subject) && (!first->faint || !is_subject)) {
+    if (str_ends_with(group->before, "answer ") || str_ends_with(group->before, "答案")) {
+        return STANCE_NONE; // "answer A describes ..."
+    }
+    if (is_subject && str_ends_with(str_trim(group->before), ":")) {
+        return first->faint ? STANCE_NONE : STANCE_FAVOURED;
+    }
+    if (stance >= STANCE_PREFERRED && (!is_subject || (is_letter && !first->faint))) {
         return is_letter || first->kind != MENTION_TEXT ? stance : STANCE_ENDORSED;
     }
     return is_subject || first->faint ? STANCE_NONE : STANCE_FAVOURED;
@@ -263,9 +279,15 @@ static Stance stance_of(Scales *scales, const Group *group) {
         return STANCE_DOUBTED;
     }
     if (stance == STANCE_NONE) {
-        return group->first->faint ? STANCE_IGNORED : STANCE_NAMED;
+        // A long text is bound to name some option in passing.
+        bool is_long = scales->passage->end - scales->passage->start > LONGEST_SHORT_REPLY;
+        stance = group->first->faint || (is_long && !group->first->marked) ? STANCE_IGNORED : STANCE_NAMED;
     }
-    return scales->supposing && stance > STANCE_SUPPOSED ? STANCE_SUPPOSED : stance;
+    bool supposed = scales->supposing || holds(scales, CUE_CONDITION, group->after);
+    if (supposed && stance == STANCE_NAMED && scales->tallies[STANCE_SUPPOSED].options) {
+        return STANCE_SUPPOSED;
+    }
+    return supposed && stance > STANCE_SUPPOSED ? STANCE_SUPPOSED : stance;
 }
 
 static void forget_answers(Scales *scales, uint32_t options) {
@@ -306,8 +328,10 @@ static void count_group(Scales *scales, const Group *group, Stance stance) {
                             holds(scales, CUE_ALSO, str_slice(group->after, 0, 12)));
     if (adds || is_against(stance)) {
         tally->options |= options;
-    } else if (stance >= STANCE_DECLARED || stance == STANCE_CONCLUDED) {
-        tally->options = options; // the last word counts
+    } else if (stance >= STANCE_DECLARED || stance == STANCE_PREFERRED || stance == STANCE_CONCLUDED) {
+        // The last word counts, unless it is a letter that no option has.
+        bool is_stray = group->options == NOT_AN_OPTION && group->first->kind == MENTION_LETTER && !group->first->labelled;
+        tally->options = is_stray && tally->options ? tally->options : options;
     } else {
         tally->conflict |= tally->options != 0 && tally->options != options;
         tally->options |= options;
@@ -365,6 +389,9 @@ Verdict choice_weigh(ChoiceReply *reply, const Passage *passage) {
     uint32_t chosen = scales.tallies[stance].conflict ? 0 : scales.tallies[stance].options;
     if (stance == STANCE_NAMED) {
         chosen = answer_by_elimination(&scales);
+    }
+    if (reply->context->several && chosen == reply->all_options) {
+        chosen &= ~scales.tallies[STANCE_DENIED].options; // "all except D"
     }
     if (unsure || (passage->cut_short && stance <= STANCE_SUPPOSED) ||
         (declines && stance <= STANCE_FAVOURED) || (chosen & NOT_AN_OPTION) ||
