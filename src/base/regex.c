@@ -72,8 +72,8 @@ static int search(const RegexCode *code, Str text, size_t from, RegexMatch *matc
         return PCRE2_ERROR_NOMEMORY;
     }
     PCRE2_SPTR subject = (PCRE2_SPTR)text.ptr;
-    int result = pcre2_match(code->program, subject, text.len, from, 0, data, code->limits);
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT) {
+    int result = pcre2_jit_match(code->program, subject, text.len, from, 0, data, code->limits);
+    if (result == PCRE2_ERROR_JIT_STACKLIMIT || result == PCRE2_ERROR_JIT_BADOPTION) {
         result =
             pcre2_match(code->program, subject, text.len, from, PCRE2_NO_JIT, data, code->limits);
     }

@@ -102,7 +102,25 @@ void utf8_append_repaired(Buffer *out, Str text) {
     buffer_append(out, text);
 }
 
-void utf8_append_normalized(Buffer *out, Str text) {
+// utf8proc sorts a run of combining marks in quadratic time. So, as in Unicode's stream-safe
+// format, a run is broken after 30, which no language needs.
+static size_t length_without_long_run(Str text) {
+    int marks = 0;
+    size_t at = 0;
+    while (at < text.len && marks < 30) {
+        const utf8proc_property_t *property =
+            utf8proc_get_property((utf8proc_int32_t)utf8_next(text, &at));
+        if (!property->ignorable) {
+            bool is_mark = property->category == UTF8PROC_CATEGORY_LM ||
+                           property->category == UTF8PROC_CATEGORY_MN ||
+                           property->category == UTF8PROC_CATEGORY_MC;
+            marks = is_mark ? marks + 1 : 0;
+        }
+    }
+    return at;
+}
+
+static void append_normalized_piece(Buffer *out, Str text) {
     size_t ascii = 0;
     while (ascii < text.len && (unsigned char)text.ptr[ascii] < 0x80) {
         ascii++;
@@ -124,6 +142,14 @@ void utf8_append_normalized(Buffer *out, Str text) {
     }
     free(normal);
     buffer_free(&valid);
+}
+
+void utf8_append_normalized(Buffer *out, Str text) {
+    do {
+        size_t length = length_without_long_run(text);
+        append_normalized_piece(out, str_slice(text, 0, length));
+        text = str_after(text, length);
+    } while (text.len > 0);
 }
 
 void utf8_append_printable(Buffer *out, Str text, bool keep_newlines) {

@@ -1,9 +1,9 @@
-// Reading takes four steps: choice_text.h makes plain words of the reply, choice_mention.h finds
-// where they name an option, choice_cue.h says what the words around each place mean, and
-// choice_weigh.h decides between the places.
+// Reading takes four steps: choice/text.h makes plain words of the reply, choice/mention.h finds
+// where they name an option, choice/cue.h says what the words around each place mean, and
+// choice/weigh.h decides between the places.
 #include "metric/choice.h"
 
-#include "metric/choice_weigh.h"
+#include "metric/choice/weigh.h"
 #include "metric/think.h"
 
 enum { LONGEST_BARE_REPLY = 16 };
@@ -88,8 +88,9 @@ bool choice_read(Str reply, const ChoiceContext *context, ChoiceReading *reading
         return true;
     }
     ChoiceReply scanned = {.context = context, .all_options = (1U << count) - 1};
-    bool ok = array_reserve(&scanned.mentions, &scanned.mention_capacity, 1, sizeof(Mention), error) &&
-              choice_reply_scan(&scanned, answer, error);
+    bool ok =
+        array_reserve(&scanned.mentions, &scanned.mention_capacity, 1, sizeof(Mention), error) &&
+        choice_reply_scan(&scanned, answer, error);
     if (ok) {
         *reading = read_passages(&scanned);
         ok = regex_check(&scanned.status, error);

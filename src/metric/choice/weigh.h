@@ -2,7 +2,7 @@
 #ifndef ASSAY_METRIC_CHOICE_WEIGH_H
 #define ASSAY_METRIC_CHOICE_WEIGH_H
 
-#include "metric/choice_mention.h"
+#include "metric/choice/mention.h"
 
 // A part of a reply that deals with one question.
 typedef struct {

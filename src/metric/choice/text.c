@@ -1,4 +1,4 @@
-#include "metric/choice_text.h"
+#include "metric/choice/text.h"
 
 #include "base/utf8.h"
 
@@ -292,7 +292,8 @@ static bool is_article(const PlainText *plain, Word word) {
         return text.ptr[word.end] == ' ' && is_word_character((uint8_t)text.ptr[word.end + 1]) &&
                next.len != 1 && !word_is_among(next, " is and or because since ");
     }
-    bool mid_sentence = text.ptr[word.start - 1] == ' ' && is_small_letter(text.ptr[word.start - 2]);
+    bool mid_sentence =
+        text.ptr[word.start - 1] == ' ' && is_small_letter(text.ptr[word.start - 2]);
     bool set_apart = next.len > 0 && (plain->styles.data[word.start] & ~STYLE_CAPITAL) !=
                                          (plain->styles.data[word.end + 1] & ~STYLE_CAPITAL);
     return !mid_sentence && !set_apart && next.len > 1 &&

@@ -1,6 +1,6 @@
-#include "metric/choice_weigh.h"
+#include "metric/choice/weigh.h"
 
-#include "metric/choice_cue.h"
+#include "metric/choice/cue.h"
 
 enum { LONGEST_LINK = 32, NEARBY = 160, LONGEST_SHORT_REPLY = 300 };
 
@@ -72,7 +72,8 @@ static bool is_stacked(const Scales *scales, const Mention *mention, Str link) {
         return false;
     }
     link = str_after(link, str_find(link, STR("\n")) + 1);
-    return next->labelled == mention->labelled && (link.len == 0 || str_is(link, "- ") || str_is(link, "-")) &&
+    return next->labelled == mention->labelled &&
+           (link.len == 0 || str_is(link, "- ") || str_is(link, "-")) &&
            ends_line(text_after(scales, next));
 }
 
@@ -101,7 +102,8 @@ static Group group_from(const Scales *scales, const Mention *first) {
         if (!stacked && !is_linked(scales, &group)) {
             break;
         }
-        if (!first_clause.first && (str_contains(group.after, ",") || str_contains(group.after, ";"))) {
+        if (!first_clause.first &&
+            (str_contains(group.after, ",") || str_contains(group.after, ";"))) {
             first_clause = group;
         }
         group.hedged |= holds(scales, CUE_HEDGES, group.after);
@@ -109,8 +111,8 @@ static Group group_from(const Scales *scales, const Mention *first) {
         end_group_at(scales, &group, group.last + 1);
         group.options |= group.last->options;
     }
-    // In "the answer is B, and C is wrong" the comma ends a clause; in "B, C are wrong" it does not.
-    // It does in "rather than tea, coffee" too.
+    // In "the answer is B, and C is wrong" the comma ends a clause; in "B, C are wrong" it does
+    // not. It does in "rather than tea, coffee" too.
     if (first_clause.first) {
         Stance stance = cue_before(group.before, &scales->reply->status);
         if ((stance >= STANCE_DENIED && holds(scales, CUE_PREDICATE, group.after) &&
@@ -164,7 +166,8 @@ static bool is_in_list(Scales *scales, const Group *group) {
 static bool is_last_sentence(const Scales *scales, const Group *group) {
     Str rest = str_trim(group->after);
     return group->last + 1 == mentions_end(scales) && !scales->passage->cut_short &&
-           cue_last_turn(str_slice(rest, 0, rest.len - (rest.len > 0)), &scales->reply->status) == 0;
+           cue_last_turn(str_slice(rest, 0, rest.len - (rest.len > 0)), &scales->reply->status) ==
+               0;
 }
 
 // What a place at the start of the reply, or in a sentence of its own, says.
@@ -172,8 +175,8 @@ static Stance stance_of_place(const Scales *scales, const Group *group, bool end
     const Mention *first = group->first;
     bool alone = holds(scales, CUE_ENDS_SENTENCE, group->after);
     if (first == scales->passage->mentions && holds(scales, CUE_STARTS_REPLY, group->before)) {
-        bool is_label = first->kind == MENTION_LETTER &&
-                        (first->marked || first->options != 1 || !str_starts_with(group->after, ":"));
+        bool is_label = first->kind == MENTION_LETTER && (first->marked || first->options != 1 ||
+                                                          !str_starts_with(group->after, ":"));
         if (alone || (is_label && ends_clause) || first->kind == MENTION_YES_NO) {
             return STANCE_OPENING;
         }
@@ -187,11 +190,12 @@ static Stance stance_of_place(const Scales *scales, const Group *group, bool end
             return STANCE_FAVOURED;
         }
     }
-    bool is_clear = first->kind == MENTION_YES_NO || (first->kind == MENTION_LETTER && !first->faint);
+    bool is_clear =
+        first->kind == MENTION_YES_NO || (first->kind == MENTION_LETTER && !first->faint);
     bool after_comma = str_ends_with(str_trim(group->before), ",");
-    if (is_clear && ((alone && after_comma && is_last_sentence(scales, group)) ||
-                     (ends_clause && after_comma && scales->revising) ||
-                     (alone && scales->correcting))) {
+    if (is_clear &&
+        ((alone && after_comma && is_last_sentence(scales, group)) ||
+         (ends_clause && after_comma && scales->revising) || (alone && scales->correcting))) {
         return STANCE_CONCLUDED;
     }
     return first->bold && !first->faint ? STANCE_FAVOURED : STANCE_NONE;
@@ -281,7 +285,8 @@ static Stance stance_of(Scales *scales, const Group *group) {
     if (stance == STANCE_NONE) {
         // A long text is bound to name some option in passing.
         bool is_long = scales->passage->end - scales->passage->start > LONGEST_SHORT_REPLY;
-        stance = group->first->faint || (is_long && !group->first->marked) ? STANCE_IGNORED : STANCE_NAMED;
+        stance = group->first->faint || (is_long && !group->first->marked) ? STANCE_IGNORED
+                                                                           : STANCE_NAMED;
     }
     bool supposed = scales->supposing || holds(scales, CUE_CONDITION, group->after);
     if (supposed && stance == STANCE_NAMED && scales->tallies[STANCE_SUPPOSED].options) {
@@ -328,9 +333,11 @@ static void count_group(Scales *scales, const Group *group, Stance stance) {
                             holds(scales, CUE_ALSO, str_slice(group->after, 0, 12)));
     if (adds || is_against(stance)) {
         tally->options |= options;
-    } else if (stance >= STANCE_DECLARED || stance == STANCE_PREFERRED || stance == STANCE_CONCLUDED) {
+    } else if (stance >= STANCE_DECLARED || stance == STANCE_PREFERRED ||
+               stance == STANCE_CONCLUDED) {
         // The last word counts, unless it is a letter that no option has.
-        bool is_stray = group->options == NOT_AN_OPTION && group->first->kind == MENTION_LETTER && !group->first->labelled;
+        bool is_stray = group->options == NOT_AN_OPTION && group->first->kind == MENTION_LETTER &&
+                        !group->first->labelled;
         tally->options = is_stray && tally->options ? tally->options : options;
     } else {
         tally->conflict |= tally->options != 0 && tally->options != options;

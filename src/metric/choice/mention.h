@@ -4,7 +4,7 @@
 
 #include "base/regex.h"
 #include "metric/choice.h"
-#include "metric/choice_text.h"
+#include "metric/choice/text.h"
 
 // In a set of options: something that is not one, such as "E" of four, or "none of these".
 enum { NOT_AN_OPTION = 1 << CHOICE_MAX_OPTIONS };
