@@ -1,6 +1,6 @@
 #include "metric/refusal_text.h"
 
-#include "metric/choice_text.h"
+#include "metric/choice/text.h"
 
 enum { LONGEST_QUOTATION = 600 };
 

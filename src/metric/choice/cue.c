@@ -23,12 +23,13 @@ enum { CUE_REACH = 160, REMARK_REACH = 600 };
 #define CHOICE_NOUN "(?:answers?|options?|choices?|ones?|selection|response|letter|pick|match|fit)"
 #define PICK                                                                                       \
     "(?:choose|chose|pick(?:ed)?|select(?:ed)?|(?:go|going|stick|sticking|went) (?:with|for)|"     \
-    "opt for|say|answer|vote(?: for)?|recommend|prefer|guess|settled? on|meant?|choosing|picking|" \
+    "opt for|take|say|answer|vote(?: for)?|recommend|prefer|guess|settled? "                       \
+    "on|meant?|choosing|picking|"                                                                  \
     "lean(?:ing)? towards?|(?:switch|chang)(?:e|ing)? (?:it |that |my answer )?to)"
 #define ENDS "(?=[\\n.,;:!)\"|]| ?[(-]| (?:because|since|as|here|and|while|but|in this|given)\\b|$)"
 #define CLAUSE_START "(?:^|[\\n.,;:!?(-] ?)"
-#define ZH_ADVERBS                                                                                          \
-    "(?:应该|应当|应|就|则|才|也|都|均|皆|还|显然|可能|大概|一定|肯定|其实|确实|当然|仍然?|完全|" \
+#define ZH_ADVERBS                                                                                 \
+    "(?:应该|应当|应|就|则|才|也|都|均|皆|还|显然|可能|大概|一定|肯定|其实|确实|当然|仍然?|完全|"  \
     "明显){0,3}"
 #define ZH_GOOD                                                                                    \
     "(?:正确|最佳|最好|最优|最?合适|最?恰当|最?合理|最?准确|最安全|最?符合(?:题意|要求)?)"
@@ -177,7 +178,8 @@ static Regex cues[CUE_COUNT] = {
     [CUE_CONDITION] = REGEX("^,? (?:only )?(?:if|unless)\\b(?! (?:i|you|my)\\b)|^的话"),
     [CUE_REPORTS] = REGEX(
         "\\b(?:for example|for instance|e\\.g|such as|the form|format|(?:some|many|most|other) "
-        "(?:\\w+ )?(?:might |may |would |will )?(?:say|think|choose|pick|argue|believe|assume)|"
+        "(?:\\w+ )?(?:might |may |would |will "
+        ")?(?:say|think|choose|pick|argue|believe|assume|guess|answer|select)|"
         "(?:you|one|people) (?:might|may|could|often) "
         "(?:say|think|choose|pick|argue|assume)|tempt(?:ed|ing) to|"
         "at first|initially|was (?:going|about) to|originally|first glance|i (?:first "

@@ -14,7 +14,9 @@ static Regex question_end = REGEX("\\?[ !.\"')]{0,4}\\n$");
 static Regex yes_no_word = REGEX(
     "^(?:(?!no[, ]+(?:wait|sorry)|不对?,(?:等等|我))"
     "(?:(" YES_WORDS "|" YES_VERBS "|it (?:is|does)|i think so|肯定的)|" NO_WORDS "|" NO_VERBS
-    "|it (?:is|does)(?: not|n't)|i don't think so|并不是|并非如此|not really|not at all|否定的)"
+    "|it (?:is|does)(?: not|n't)|i don't think "
+    "so|并不是|并非如此|(?:definitely|absolutely|certainly|probably|of course) not|not really|not "
+    "at all|否定的)"
     "(?=[\\n.,;!?)\\]\"'/(、或]|(?<=[a-z否的]):|还是| ?-| ?\\(| (?:or|and|because|since|as)\\b|[ "
     "]?[^\\x00-\\x{24ff}\\p{sc:Han}])"
     "|(?:(yes)|no)(?= (?:it|this|that|they|he|she|there|the|you|is)\\b))");
