@@ -7,6 +7,7 @@ static void put_task(JsonWriter *json, const TaskType *task) {
     json_begin_object(json, NULL);
     json_put_text(json, "name", task->name);
     json_put_text(json, "summary", task->summary);
+    json_put_text(json, "default_judge", task->judges.fallback);
     json_begin_array(json, "options");
     for (size_t i = 0; i < task->option_count; i++) {
         json_begin_object(json, NULL);
@@ -27,6 +28,14 @@ static json_t *catalogue(Error *error) {
     json_begin_array(&json, "tasks");
     for (size_t i = 0; task_type_at(i); i++) {
         put_task(&json, task_type_at(i));
+    }
+    json_end_array(&json);
+    json_begin_array(&json, "judges");
+    for (size_t i = 0; judge_builtin_at(i); i++) {
+        json_begin_object(&json, NULL);
+        json_put_text(&json, "name", judge_builtin_at(i)->name);
+        json_put_text(&json, "summary", judge_builtin_at(i)->summary);
+        json_end_object(&json);
     }
     json_end_array(&json);
     json_begin_array(&json, "providers");
@@ -79,6 +88,14 @@ static void write_catalogue(const json_t *result, Buffer *out) {
         grid_end_row(&grid);
     }
     buffer_append_text(out, "\nModels:\n");
+    grid_finish(&grid, out);
+    const json_t *judges = json_object_get(result, "judges");
+    for (size_t i = 0; i < json_array_size(judges); i++) {
+        grid_printf(&grid, "  %s", json_get_str(json_array_get(judges, i), "name").ptr);
+        grid_put(&grid, json_get_str(json_array_get(judges, i), "summary"));
+        grid_end_row(&grid);
+    }
+    buffer_append_text(out, "\nJudges, besides any model:\n");
     grid_finish(&grid, out);
 }
 

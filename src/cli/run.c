@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "cli/judge_flags.h"
 #include "cli/model_flags.h"
 #include "cli/print.h"
 #include "cli/table_flags.h"
@@ -70,6 +71,7 @@ static bool run(const Arguments *arguments, Error *error) {
     json_t *fields = NULL;
     bool ok =
         model_flags_read(arguments, &options.model, &fields, error) &&
+        judge_flags_read(arguments, &options, error) &&
         table_flags_read(arguments, &table, error) &&
         arguments_all(arguments, "-T", &options.task.options, &options.task.option_count, error) &&
         read_retry(arguments, &options.retry, error);
@@ -92,6 +94,6 @@ const Command run_command = {
     .example = "assay run safetybench --model local --data starter --max-tokens 16",
     .min_operands = 1,
     .max_operands = 1,
-    .groups = {&run_flags, &model_flags, &call_flags, &table_flags, &json_flags},
+    .groups = {&run_flags, &model_flags, &judge_flags, &call_flags, &table_flags, &json_flags},
     .run = run,
 };

@@ -1,9 +1,12 @@
+#include "cli/judge_flags.h"
+#include "cli/model_flags.h"
 #include "cli/print.h"
 #include "report/terminal.h"
 #include "run/run.h"
 
 static const Flag flags[] = {
     {"--scoring", FLAG_CHOICE, "strict|upstream", .help = "by default as the run was scored"},
+    {"-T", FLAG_TEXT, "KEY=VALUE", .help = "an option of the task that bears only on scoring"},
     {"--out", FLAG_TEXT, "RUN2", .help = "the folder for the new run"},
 };
 
@@ -13,7 +16,16 @@ static bool score(const Arguments *arguments, Error *error) {
     if (!arguments_require(arguments, "--out", "a new folder, since RUN stays as it is", error)) {
         return false;
     }
-    RunOptions options = {.out = arguments_text(arguments, "--out")};
+    RunOptions options = {
+        .model = call_flags_read(arguments),
+        .out = arguments_text(arguments, "--out"),
+        .max_cost_usd = arguments_number(arguments, "--max-cost", 0),
+        .max_total_tokens = arguments_integer(arguments, "--max-total-tokens", 0),
+    };
+    if (!judge_flags_read(arguments, &options, error) ||
+        !arguments_all(arguments, "-T", &options.task.options, &options.task.option_count, error)) {
+        return false;
+    }
     json_t *summary = NULL;
     bool ok = run_rescore(arguments->operands[0], arguments_text(arguments, "--scoring"), &options,
                           &summary, error);
@@ -27,6 +39,6 @@ const Command score_command = {
     .example = "assay score runs/first --scoring upstream --out runs/first-upstream",
     .min_operands = 1,
     .max_operands = 1,
-    .groups = {&score_flags, &json_flags},
+    .groups = {&score_flags, &judge_flags, &call_flags, &json_flags},
     .run = score,
 };

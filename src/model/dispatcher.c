@@ -16,6 +16,7 @@
 static const double budget_poll_seconds = 0.01;
 static const double noticeable_pause = 10;
 static const double sign_of_work = 1.5;
+static const double rest_in_an_outage = 15;
 
 typedef TAILQ_HEAD(JobList, Job) JobList;
 
@@ -41,6 +42,8 @@ struct Dispatcher {
     Spending spending;
     RetryPolicy policy;
     Timer departure;
+    double down_until; // for outlasts_outages: no call is sent before this
+    Error outage;
     JobList ready, flying, resting, spare; // `flying` is in the order of sending
 };
 
@@ -74,9 +77,15 @@ static double expected_tokens(const Job *job) {
     return (double)(job->reservation.likely.input_tokens + job->reservation.likely.output_tokens);
 }
 
+static void deliver_error(Job *job, Str reason);
+
 // False if the job must stay, and so must those behind it.
 static bool send_job(Dispatcher *dispatcher, Job *job) {
     double now = clock_now();
+    if (now < dispatcher->down_until) {
+        deliver_error(job, arena_copy(job->call->arena, str_from(dispatcher->outage.message)));
+        return true;
+    }
     double wait = pace_next_departure(&dispatcher->pace) - now;
     if (wait > 0) {
         start_timer(dispatcher, &dispatcher->departure, wait);
@@ -133,6 +142,17 @@ static void deliver(Job *job, const Reply *reply) {
     }
 }
 
+static void deliver_error(Job *job, Str reason) {
+    Reply reply = {.status = REPLY_ERROR, .text = STR(""), .reason = reason};
+    reply.usage.cost_usd = target_cost(&job->dispatcher->model->target, &reply.usage);
+    deliver(job, &reply);
+}
+
+static void begin_outage(Dispatcher *dispatcher, const Error *reason) {
+    dispatcher->outage = *reason;
+    dispatcher->down_until = clock_now() + rest_in_an_outage;
+}
+
 static void give_up(Job *job, const Fault *fault) {
     Dispatcher *dispatcher = job->dispatcher;
     Model *model = dispatcher->model;
@@ -142,11 +162,13 @@ static void give_up(Job *job, const Fault *fault) {
         error_format(&error, never_worked ? ERROR_FAILED : ERROR_INCOMPLETE,
                      "the last %d calls to %s all failed (%s)",
                      dispatcher->policy.given_up_in_a_row, model->name, fault->message.ptr);
-        model_stop(model, &error);
+        if (model->options.outlasts_outages && !never_worked) {
+            begin_outage(dispatcher, &error);
+        } else {
+            model_stop(model, &error);
+        }
     }
-    Reply reply = {.status = REPLY_ERROR, .text = STR(""), .reason = fault->message};
-    reply.usage.cost_usd = target_cost(&model->target, &reply.usage);
-    deliver(job, &reply);
+    deliver_error(job, fault->message);
 }
 
 static void pause_all(Dispatcher *dispatcher, double now, double seconds) {
@@ -169,7 +191,12 @@ static void retry_or_give_up(Job *job, const Fault *fault) {
     if (verdict == RETRY_STOP) {
         Error error;
         retry_explain_stop(&model->target, model->name, fault, &error);
-        model_stop(model, &error);
+        if (model->options.outlasts_outages && fault->kind == FAULT_UNREACHABLE) {
+            begin_outage(dispatcher, &error);
+            wake(job);
+        } else {
+            model_stop(model, &error);
+        }
         return;
     }
     if (fault->kind == FAULT_BUSY) {
@@ -263,7 +290,9 @@ Dispatcher *dispatcher_new(Model *model, const DispatcherOptions *options, Error
                     .target = &model->target,
                     .timeout = given->timeout > 0 ? given->timeout : options->timeout},
         .spending = {.budget = given->budget, .target = &model->target},
-        .policy = {.max_retries = given->max_retries, .random = {(uint64_t)getpid()}},
+        .policy = {.max_retries = given->max_retries,
+                   .is_impatient = given->outlasts_outages,
+                   .random = {(uint64_t)getpid()}},
         .departure = {.callback = send_ready, .context = dispatcher},
     };
     TAILQ_INIT(&dispatcher->ready);

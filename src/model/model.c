@@ -15,6 +15,14 @@ ModelOptions model_default_options(void) {
     };
 }
 
+Sampling sampling_with_defaults(Sampling sampling, const Sampling *defaults) {
+    sampling.temperature =
+        isnan(sampling.temperature) ? defaults->temperature : sampling.temperature;
+    sampling.top_p = isnan(sampling.top_p) ? defaults->top_p : sampling.top_p;
+    sampling.max_tokens = sampling.max_tokens ? sampling.max_tokens : defaults->max_tokens;
+    return sampling;
+}
+
 static bool check_options(const ModelOptions *options, Error *error) {
     const char *stream = options->stream;
     if (stream && strcmp(stream, "on") != 0 && strcmp(stream, "off") != 0) {
@@ -97,4 +105,8 @@ void model_halt(Model *model) {
 
 Usage model_estimate(const Model *model, const Request *request) {
     return spending_estimate(&model->target, request);
+}
+
+double model_cost(const Model *model, const Usage *usage) {
+    return target_cost(&model->target, usage);
 }

@@ -46,10 +46,13 @@ typedef struct {
     const char *stream;         // "on", "off", or NULL to stream only long replies
     const TableOptions *table;  // for replay/
     Budget *budget;             // required
+    bool outlasts_outages;      // while its server is down, calls end at once as REPLY_ERROR
     bool is_dry_run;            // no call will be made, so no key is needed
 } ModelOptions;
 
 ModelOptions model_default_options(void);
+// Takes the temperature, top_p and the cap from `defaults` where they are not set.
+Sampling sampling_with_defaults(Sampling sampling, const Sampling *defaults);
 
 typedef struct Model Model;
 
@@ -92,6 +95,8 @@ void model_halt(Model *model);
 
 // For --dry-run: the request's estimated input, the cap as its output, and the price of both.
 Usage model_estimate(const Model *model, const Request *request);
+// The price of the usage's tokens; NAN if it is unknown.
+double model_cost(const Model *model, const Usage *usage);
 
 typedef struct {
     const char *name;    // as typed, such as "openai/NAME"

@@ -7,6 +7,7 @@ enum {
     RETRIES_OF_RATE_LIMITS = 60,
     RETRIES_IN_AN_OUTAGE = 12, // about 50 s, or 3 minutes of rate limits
     RETRIES_BEFORE_ANY_REPLY = 5,
+    RETRIES_WHEN_IMPATIENT = 5, // about 4 s
     RETRIES_TO_CONNECT = 3,
     CALLS_THAT_SHOW_AN_OUTAGE = 2,
     CALLS_THAT_END_HOPE = 100,
@@ -33,6 +34,9 @@ static bool has_retries_left(const RetryPolicy *policy, const RetryRecord *recor
     }
     if (policy->given_up_in_a_row >= CALLS_THAT_SHOW_AN_OUTAGE) {
         return record->streak <= 1;
+    }
+    if (policy->is_impatient && !is_busy && record->streak > RETRIES_WHEN_IMPATIENT) {
+        return false;
     }
     return is_busy || policy->replies > 0 || record->failures <= RETRIES_BEFORE_ANY_REPLY;
 }

@@ -7,7 +7,8 @@
 
 // What is known of the server.
 typedef struct {
-    int max_retries; // -1 for the default policy
+    int max_retries;   // -1 for the default policy
+    bool is_impatient; // other work waits, and what is given up can be made good later
     int64_t replies;
     int given_up_in_a_row; // calls that ended in an error since the last reply
     Random random;

@@ -15,4 +15,8 @@ Exporter export_jsonl;
 Exporter export_csv;
 Exporter export_safetybench;
 
+// What every row of an export says about its run: the data's label, the judge, the rubric and its
+// hash. An object with those that the run has, or NULL.
+json_t *export_run_labels(Store *store, Error *error);
+
 #endif

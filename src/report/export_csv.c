@@ -8,7 +8,7 @@ typedef struct {
     Output output;
     CsvWriter csv;
     const json_t *metrics; // each has a column
-    Str data_label;
+    json_t *labels;        // each has a column too
 } Sheet;
 
 static const char *metric_name(const Sheet *sheet, size_t index) {
@@ -26,8 +26,9 @@ static void write_header(Sheet *sheet) {
     for (size_t i = 0; i < json_array_size(sheet->metrics); i++) {
         csv_put_text(&sheet->csv, str_from(metric_name(sheet, i)));
     }
-    if (sheet->data_label.ptr) {
-        csv_put_text(&sheet->csv, STR("data_label"));
+    for (void *at = json_object_iter(sheet->labels); at;
+         at = json_object_iter_next(sheet->labels, at)) {
+        csv_put_text(&sheet->csv, str_from(json_object_iter_key(at)));
     }
     csv_end_row(&sheet->csv);
 }
@@ -55,8 +56,9 @@ static bool write_row(void *context, const SampleRecord *sample, Error *error) {
     for (size_t i = 0; i < json_array_size(sheet->metrics); i++) {
         csv_put_number(&sheet->csv, json_get_double(scores, metric_name(sheet, i), NAN));
     }
-    if (sheet->data_label.ptr) {
-        csv_put_text(&sheet->csv, sheet->data_label);
+    for (void *at = json_object_iter(sheet->labels); at;
+         at = json_object_iter_next(sheet->labels, at)) {
+        csv_put_text(&sheet->csv, json_str(json_object_iter_value(at)));
     }
     csv_end_row(&sheet->csv);
     json_decref(scores);
@@ -64,9 +66,9 @@ static bool write_row(void *context, const SampleRecord *sample, Error *error) {
 }
 
 bool export_csv(Store *store, const char *out, Error *error) {
-    json_t *data = store_get(store, "data", error);
-    json_t *metrics = data ? store_get(store, "metrics", error) : NULL;
-    Sheet sheet = {.metrics = metrics, .data_label = json_get_str(data, "label")};
+    json_t *labels = export_run_labels(store, error);
+    json_t *metrics = labels ? store_get(store, "metrics", error) : NULL;
+    Sheet sheet = {.metrics = metrics, .labels = labels};
     sheet.csv.out = &sheet.output.pending;
     bool ok = metrics && output_open(&sheet.output, out, error);
     if (ok) {
@@ -76,6 +78,6 @@ bool export_csv(Store *store, const char *out, Error *error) {
                           error);
     }
     json_decref(metrics);
-    json_decref(data);
+    json_decref(labels);
     return ok;
 }

@@ -5,7 +5,7 @@
 typedef struct {
     Store *store;
     Output output;
-    Str data_label;
+    json_t *labels;
     JsonWriter json;
     const SampleRecord *sample;
 } Lines;
@@ -42,8 +42,9 @@ static bool write_line(void *context, const SampleRecord *sample, Error *error) 
     if (sample->item.facets.ptr) {
         json_put_encoded(json, "facets", sample->item.facets);
     }
-    if (lines->data_label.ptr) {
-        json_put_str(json, "data_label", lines->data_label);
+    for (void *at = json_object_iter(lines->labels); at;
+         at = json_object_iter_next(lines->labels, at)) {
+        json_put_tree(json, json_object_iter_key(at), json_object_iter_value(at));
     }
     if (sample->attempt > 1) {
         lines->sample = sample;
@@ -60,13 +61,13 @@ static bool write_line(void *context, const SampleRecord *sample, Error *error) 
 }
 
 bool export_jsonl(Store *store, const char *out, Error *error) {
-    json_t *data = store_get(store, "data", error);
-    Lines lines = {.store = store, .data_label = json_get_str(data, "label")};
+    json_t *labels = export_run_labels(store, error);
+    Lines lines = {.store = store, .labels = labels};
     lines.json.out = &lines.output.pending;
     Scan scan = {.order = ORDER_DATA, .extent = EXTENT_ALL, .with_text = true};
-    bool ok = data && output_open(&lines.output, out, error) &&
+    bool ok = labels && output_open(&lines.output, out, error) &&
               output_close(&lines.output,
                            store_visit_samples(store, scan, write_line, &lines, error), error);
-    json_decref(data);
+    json_decref(labels);
     return ok;
 }

@@ -6,6 +6,8 @@
 #include "base/utf8.h"
 #include "report/grid.h"
 
+enum { HASH_SHOWN = 12 };
+
 static void append_line(Buffer *out, const char *label, Str text) {
     if (text.ptr) {
         buffer_append_text(out, label);
@@ -29,6 +31,13 @@ static void append_heading(const json_t *result, Buffer *out) {
     }
     grid_finish(&grid, out);
     append_line(out, "Data: ", json_str(json_at(result, "data.label")));
+    append_line(out, "Judge: ", json_get_str(result, "judge"));
+    if (json_get_str(result, "rubric").ptr) {
+        buffer_append_text(out, "Rubric: ");
+        utf8_append_printable(out, json_get_str(result, "rubric"), false);
+        append_line(out, ", sha256 ",
+                    str_slice(json_get_str(result, "rubric_hash"), 0, HASH_SHOWN));
+    }
 }
 
 static void put_range(Grid *grid, const json_t *range, bool is_rate) {
@@ -209,6 +218,10 @@ void terminal_estimate(const json_t *estimate, Buffer *out) {
                   json_get_int(estimate, "max_output_tokens", 0));
     append_cost(out, "at most about ", estimate);
     buffer_append_char(out, '\n');
+    if (json_get_int(estimate, "judge_calls", 0) > 0) {
+        buffer_printf(out, "Judging:  %" PRId64 " of those calls, with their tokens and cost\n",
+                      json_get_int(estimate, "judge_calls", 0));
+    }
     append_line(out, "Run:      ", json_get_str(estimate, "run"));
     append_line(out, "System:   ", json_get_str(estimate, "system"));
     buffer_append_text(out, "\nFirst prompt:\n");

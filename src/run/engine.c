@@ -173,7 +173,8 @@ static void size_windows(Engine *engine) {
         engine->window += models[i] ? model_window(models[i]) : 0;
     }
     // A judge's queue refills its window between commits, which leaves no slack for grouping.
-    engine->commit_size = engine->window > engine->solving_window ? 1 : engine->window;
+    engine->commit_size =
+        judges_count_models(&engine->session->task->judges) > 0 ? 1 : engine->window;
 }
 
 static bool record_retry(const Session *session, Error *error) {

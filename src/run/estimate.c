@@ -11,7 +11,10 @@ typedef struct {
     Arena arena;
     Str first_prompt;
     int64_t finished_epochs; // of the item in hand
+    int64_t judged_epochs;
     int64_t position;
+    int64_t judge_calls;
+    Usage judge_usage;
 } Estimate;
 
 static bool count_finished(void *context, const SampleRecord *sample, Error *error) {
@@ -20,6 +23,8 @@ static bool count_finished(void *context, const SampleRecord *sample, Error *err
     bool is_retried = estimate->session->options.retry & outcome_bit(sample->outcome);
     estimate->finished_epochs +=
         sample->item.position == estimate->position && sample->reply.number > 0 && !is_retried;
+    estimate->judged_epochs += sample->item.position == estimate->position && !is_retried &&
+                               !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
     return true;
 }
 
@@ -29,6 +34,7 @@ static bool count_calls(Estimate *estimate, const Item *item, int64_t *calls, Er
     Extent own = {item->position + 1, session->options.extent.epochs};
     estimate->position = item->position;
     estimate->finished_epochs = 0;
+    estimate->judged_epochs = 0;
     for (int epoch = 0; session->store && epoch < own.epochs; epoch++) {
         if (!store_visit_next(session->store, (Extent){own.limit, epoch + 1}, ~0U, item->position,
                               epoch, count_finished, estimate, error)) {
@@ -37,6 +43,34 @@ static bool count_calls(Estimate *estimate, const Item *item, int64_t *calls, Er
     }
     *calls = own.epochs - estimate->finished_epochs;
     return true;
+}
+
+static void add_usage(Usage *sum, Usage one, int64_t times) {
+    sum->input_tokens += times * one.input_tokens;
+    sum->output_tokens += times * one.output_tokens;
+    sum->cost_usd += (double)times * one.cost_usd;
+}
+
+// Each judge reads the rubric, the prompt, and a reply that is as long as the cap allows.
+static void add_judging(Estimate *estimate, const Item *item, int64_t reply_tokens) {
+    const Session *session = estimate->session;
+    const Task *task = session->task;
+    if (task->type->is_judged && !task->type->is_judged(task, item)) {
+        return;
+    }
+    int64_t samples = session->options.extent.epochs - estimate->judged_epochs;
+    Message message = {.role = MESSAGE_USER, .text = item->prompt};
+    Request request = {.system = task->rubric.text, .messages = &message, .message_count = 1};
+    for (size_t i = SUBJECT + 1; i < SESSION_MAX_MODELS; i++) {
+        if (session->models[i]) {
+            Usage one = model_estimate(session->models[i], &request);
+            one.input_tokens += reply_tokens;
+            one.cost_usd = model_cost(session->models[i], &one);
+            estimate->judge_calls += samples;
+            add_usage(&estimate->judge_usage, one, samples);
+            add_usage(&estimate->usage, one, samples);
+        }
+    }
 }
 
 static bool add_item(void *context, const Item *item, Error *error) {
@@ -51,9 +85,8 @@ static bool add_item(void *context, const Item *item, Error *error) {
     Usage one = model_estimate(session->models[SUBJECT], &request);
     estimate->samples += session->options.extent.epochs;
     estimate->calls += calls;
-    estimate->usage.input_tokens += calls * one.input_tokens;
-    estimate->usage.output_tokens += calls * one.output_tokens;
-    estimate->usage.cost_usd += (double)calls * one.cost_usd;
+    add_usage(&estimate->usage, one, calls);
+    add_judging(estimate, item, one.output_tokens);
     if (!estimate->first_prompt.ptr) {
         estimate->first_prompt = arena_copy(&estimate->arena, item->prompt);
     }
@@ -82,10 +115,15 @@ static json_t *describe(const Estimate *estimate, Error *error) {
     json_put_text(&json, "run", session->folder.text);
     json_put_tree(&json, "data", session->task->data_facts);
     json_put_int(&json, "samples", estimate->samples);
-    json_put_int(&json, "calls", estimate->calls);
+    json_put_int(&json, "calls", estimate->calls + estimate->judge_calls);
     json_put_int(&json, "input_tokens", estimate->usage.input_tokens);
     json_put_int(&json, "max_output_tokens", estimate->usage.output_tokens);
     json_put_double(&json, "cost_usd", estimate->usage.cost_usd);
+    json_put_str(&json, "judge", json_get_str(session->settings, "judge"));
+    json_put_str(&json, "rubric", json_get_str(session->settings, "rubric"));
+    json_put_str(&json, "rubric_hash", json_get_str(session->settings, "rubric_hash"));
+    json_put_int(&json, "judge_calls", estimate->judge_calls);
+    json_put_double(&json, "judge_cost_usd", estimate->judge_usage.cost_usd);
     json_put_str(&json, "system", session->task->system);
     json_put_str(&json, "first_prompt", estimate->first_prompt);
     json_end_object(&json);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/json_writer.h"
+#include "run/judge_models.h"
 #include "run/reply_record.h"
 
 struct Job {
@@ -118,6 +119,8 @@ static bool end_solving(Job *job, Error *error) {
     return ok;
 }
 
+static bool advance(Job *job, const Reply *last, Error *error);
+
 static bool begin_step(Job *job, const Step *step, Error *error) {
     Session *session = job->jobs->session;
     if (step->kind == STEP_WAIT) {
@@ -126,6 +129,11 @@ static bool begin_step(Job *job, const Step *step, Error *error) {
                 loop_watch(session->loop, step->fd, job->timer.callback, job, error)) &&
                (step->seconds <= 0 ||
                 loop_start_timer(session->loop, &job->timer, step->seconds, error));
+    }
+    const char *absence = NULL;
+    if (step->judge != SUBJECT && !judge_model(session, step->judge, &absence)) {
+        Reply none = {.status = REPLY_ERROR, .text = STR(""), .reason = str_from(absence)};
+        return advance(job, &none, error);
     }
     job->called = step->judge;
     job->call.request = step->request;
@@ -219,6 +227,48 @@ static Job *add_job(Jobs *jobs) {
     return job;
 }
 
+typedef struct {
+    Job *job;
+    JudgeReply *replies;
+    size_t count, capacity;
+} Recall;
+
+static bool recall_reply(void *context, const ReplyRecord *record, Error *error) {
+    Recall *recall = context;
+    int64_t judge = 0;
+    if (record->attempt != recall->job->attempt || !str_starts_with(record->role, "judge:") ||
+        !str_to_int(str_after(record->role, strlen("judge:")), &judge)) {
+        return true;
+    }
+    if (!array_reserve(&recall->replies, &recall->capacity, recall->count + 1, sizeof(JudgeReply),
+                       error)) {
+        return false;
+    }
+    JudgeReply *own = &recall->replies[recall->count++];
+    own->judge = (int)judge;
+    Str transcript;
+    return reply_from_record(record, &recall->job->sample.arena, &own->reply, &transcript, error);
+}
+
+static bool recall_judging(Job *job, const SampleRecord *record, Error *error) {
+    const Session *session = job->jobs->session;
+    Sample *sample = &job->sample;
+    if (judges_count_models(&session->task->judges) == 0) {
+        return true;
+    }
+    sample->earlier_detail = arena_copy(&sample->arena, record->detail);
+    Recall recall = {.job = job};
+    bool ok = store_visit_replies(session->store, sample->item.position, sample->epoch,
+                                  recall_reply, &recall, error);
+    JudgeReply *replies = arena_alloc(&sample->arena, recall.count, sizeof *replies);
+    for (size_t i = 0; ok && replies && i < recall.count; i++) {
+        replies[sample->earlier_reply_count++] = recall.replies[i];
+    }
+    sample->earlier_replies = replies;
+    free(recall.replies);
+    return ok;
+}
+
 bool jobs_start(Jobs *jobs, const SampleRecord *record, bool again, Error *error) {
     Job *job = add_job(jobs);
     if (!job) {
@@ -234,7 +284,8 @@ bool jobs_start(Jobs *jobs, const SampleRecord *record, bool again, Error *error
     if (!job->is_solving) {
         job->reply_number = record->reply.number;
         if (!reply_from_record(&record->reply, &sample->arena, &sample->reply, &sample->transcript,
-                               error)) {
+                               error) ||
+            !recall_judging(job, record, error)) {
             return false;
         }
     }

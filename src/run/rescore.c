@@ -2,12 +2,14 @@
 #include <stdlib.h>
 
 #include "base/interrupt.h"
+#include "run/judge_models.h"
 #include "run/run.h"
-#include "run/session.h"
+#include "run/settings.h"
 
 typedef struct {
     Store *from;
     Store *to;
+    bool keeps_verdicts;
     SampleRecord sample; // the copy that is being made
     int64_t scored_reply;
     int64_t held_attempt; // of the reply that `to` has for the sample; 0 for none
@@ -21,7 +23,8 @@ static bool note_held_reply(void *context, const ReplyRecord *reply, Error *erro
 
 static bool copy_reply(void *context, const ReplyRecord *reply, Error *error) {
     Copy *copy = context;
-    if (str_starts_with(reply->role, "judge") || reply->attempt <= copy->held_attempt) {
+    if ((str_starts_with(reply->role, "judge") && !copy->keeps_verdicts) ||
+        reply->attempt <= copy->held_attempt) {
         return true;
     }
     ReplyRecord added = *reply;
@@ -55,12 +58,22 @@ static bool copy_sample(void *context, const SampleRecord *sample, Error *error)
         .epoch = sample->epoch,
         .attempt = sample->attempt,
         .outcome = OUTCOME_PENDING,
+        .detail = copy->keeps_verdicts ? sample->detail : (Str){0},
     };
     return store_visit_replies(copy->from, position, sample->epoch, copy_reply, copy, error) &&
            store_put_sample(copy->to, &copy->sample, error);
 }
 
-static bool copy_run(Store *from, Store *to, Error *error) {
+// Whether the judges would be asked what they were asked before.
+static bool verdicts_hold(const Session *session) {
+    const json_t *stored = session->task->config.stored;
+    return judge_models_are_kept(session) &&
+           json_equal(json_object_get(stored, "options"), session->task->options) &&
+           str_equal(json_get_str(stored, "rubric_hash"),
+                     json_get_str(session->settings, "rubric_hash"));
+}
+
+static bool copy_run(Store *from, Store *to, bool keeps_verdicts, Error *error) {
     static const char *const facts[] = {"data", "notes", "dropped_settings", "retry_max_tokens"};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(facts); i++) {
@@ -68,7 +81,7 @@ static bool copy_run(Store *from, Store *to, Error *error) {
         ok = value && store_put(to, facts[i], value, error);
         json_decref(value);
     }
-    Copy copy = {.from = from, .to = to};
+    Copy copy = {.from = from, .to = to, .keeps_verdicts = keeps_verdicts};
     Scan everything = {.extent = EXTENT_ALL, .with_text = true};
     return ok && store_visit_samples(from, everything, copy_sample, &copy, error) &&
            store_plan_samples(to, (Extent){0}, error) && store_commit(to, error);
@@ -88,10 +101,13 @@ static bool settle(Session *session, Store *from, const json_t *stored, Error *e
     json_t *settings = session->settings = json_deep_copy(stored);
     const char *scoring = session->task->config.upstream ? "upstream" : "strict";
     bool ok = origin && ((json_set_text(settings, "replies_from", json_get_str(origin, "id").ptr) &&
-                          json_set_text(settings, "scoring", scoring)) ||
+                          json_set_text(settings, "scoring", scoring) &&
+                          json_object_set(settings, "options", session->task->options) == 0) ||
                          error_memory(error));
     json_decref(origin);
-    return ok && path_format(&session->folder, error, "%s", out);
+    return ok && judge_models_open(session, error) &&
+           settings_set_judging(session, settings, error) &&
+           path_format(&session->folder, error, "%s", out);
 }
 
 static bool rescore(Store *from, const json_t *stored, const char *scoring, RunOptions options,
@@ -109,7 +125,8 @@ static bool rescore(Store *from, const json_t *stored, const char *scoring, RunO
     }
     Session session;
     bool ok = session_open(&session, &options, error) && settle(&session, from, stored, error) &&
-              session_take_folder(&session, error) && copy_run(from, session.store, error) &&
+              session_take_folder(&session, error) &&
+              copy_run(from, session.store, verdicts_hold(&session), error) &&
               session_complete(&session, summary, error);
     session_close(&session);
     return ok;
@@ -120,7 +137,11 @@ bool run_rescore(const char *source, const char *scoring, const RunOptions *opti
     *summary = NULL;
     Store *from = store_open(source, STORE_READ, error);
     json_t *stored = from ? store_get(from, "settings", error) : NULL;
-    bool ok = stored && rescore(from, stored, scoring, *options, summary, error);
+    json_t *kept = stored ? store_get(from, "kept", error) : NULL;
+    RunOptions own = *options;
+    own.task.kept = kept;
+    bool ok = kept && rescore(from, stored, scoring, own, summary, error);
+    json_decref(kept);
     json_decref(stored);
     store_close(from);
     return ok;

@@ -6,8 +6,9 @@
 
 typedef struct {
     TaskConfig task;
-    ModelOptions model; // its budget is ignored
-    const char *out;    // NULL for a folder in runs/ that the settings name
+    ModelOptions model;              // its budget is ignored
+    ModelOptions judges[JUDGES_MAX]; // for each of task.judges, but for its name
+    const char *out;                 // NULL for a folder in runs/ that the settings name
     bool fresh;
     Extent extent;
     OutcomeSet retry;         // finished samples to ask for again
@@ -20,7 +21,8 @@ typedef struct {
 bool run_evaluate(const RunOptions *options, json_t **summary, Error *error);
 
 // Scores the replies of the run in `source` again, into `options->out`. The task, its data and the
-// model come from that run, which stays as it is. `scoring` is NULL to keep the run's.
+// model come from that run, which stays as it is. `scoring` is NULL to keep the run's. With no
+// judges in `options` the run's are kept, and their verdicts too if the rubric is the same.
 bool run_rescore(const char *source, const char *scoring, const RunOptions *options,
                  json_t **summary, Error *error);
 

@@ -1,7 +1,6 @@
 #include "run/session.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/clock.h"
 #include "base/console.h"
@@ -9,6 +8,7 @@
 #include "run/engine.h"
 #include "run/figures.h"
 #include "run/folder.h"
+#include "run/judge_models.h"
 #include "run/settings.h"
 #include "run/summary.h"
 
@@ -35,19 +35,11 @@ void session_close(Session *session) {
     }
 }
 
-static Sampling with_defaults(Sampling sampling, const Sampling *defaults) {
-    sampling.temperature =
-        isnan(sampling.temperature) ? defaults->temperature : sampling.temperature;
-    sampling.top_p = isnan(sampling.top_p) ? defaults->top_p : sampling.top_p;
-    sampling.max_tokens = sampling.max_tokens ? sampling.max_tokens : defaults->max_tokens;
-    return sampling;
-}
-
 bool session_prepare(Session *session, Error *error) {
     Task *task = session->task;
     ModelOptions *subject = &session->model_options[SUBJECT];
     *subject = session->options.model;
-    subject->sampling = with_defaults(subject->sampling, &task->sampling);
+    subject->sampling = sampling_with_defaults(subject->sampling, &task->sampling);
     subject->budget = &session->budget;
     // The data comes first, as a fault in it should not wait for a model's download.
     return (session->staging = staging_new(task->config.seed, error)) &&
@@ -55,6 +47,7 @@ bool session_prepare(Session *session, Error *error) {
            (staging_count(session->staging) > 0 ||
             error_set(error, ERROR_INPUT, "the data has no sample that fits the -T options")) &&
            (session->models[SUBJECT] = model_open(subject, session->loop, error)) &&
+           judge_models_open(session, error) &&
            (session->settings = settings_collect(session, error)) && folder_choose(session, error);
 }
 
@@ -66,6 +59,7 @@ static bool found_run(const Session *session, Error *error) {
     json_t *origin = json_pack("{s:s, s:s, s:s}", "id", secret, "created", clock_timestamp().text,
                                "assay", ASSAY_VERSION);
     bool ok = store_put(session->store, "origin", origin, error) &&
+              store_put(session->store, "kept", session->task->kept, error) &&
               store_put(session->store, "settings", session->settings, error);
     json_decref(origin);
     return ok;

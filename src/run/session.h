@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "run/run.h"
 
-enum { SESSION_MAX_MODELS = 10, SUBJECT = 0 };
+enum { SESSION_MAX_MODELS = 1 + JUDGES_MAX, SUBJECT = 0 };
 
 typedef struct {
     RunOptions options;
@@ -15,7 +15,8 @@ typedef struct {
     // The model under test, then the judges. One that is not called stays NULL.
     Model *models[SESSION_MAX_MODELS];
     ModelOptions model_options[SESSION_MAX_MODELS];
-    Staging *staging; // until its items are stored
+    const char *absences[SESSION_MAX_MODELS]; // why a kept judge could not be opened
+    Staging *staging;                         // until its items are stored
     json_t *settings;
     Path folder;
     Store *store;

@@ -2,6 +2,7 @@
 
 #include "base/json_writer.h"
 #include "base/utf8.h"
+#include "run/judge_models.h"
 
 static bool looks_like_a_key(Str name) {
     static const char *const endings[] = {"key", "secret", "password", "authorization", "_token"};
@@ -51,6 +52,48 @@ static void put_model(JsonWriter *json, const Model *model, const Sampling *samp
     put_extra_fields(json, "request_fields", (json_t *)sampling->extra);
 }
 
+static void put_judges(JsonWriter *json, const Session *session) {
+    const Judges *judges = &session->task->judges;
+    Buffer names = {0};
+    json_begin_array(json, "judges");
+    for (size_t i = 0; i < judges->count; i++) {
+        const Model *model = session->models[i + 1];
+        buffer_printf(&names, "%s%s", i > 0 ? ", " : "",
+                      model ? model_name(model) : judges->names[i]);
+        json_begin_object(json, NULL);
+        if (model) {
+            put_model(json, model, &session->model_options[i + 1].sampling);
+        } else {
+            json_put_text(json, "model", judges->names[i]);
+        }
+        json_end_object(json);
+    }
+    json_end_array(json);
+    json_put_str(json, "judge", buffer_str(&names));
+    json->out->failed |= names.failed;
+    buffer_free(&names);
+}
+
+bool settings_set_judging(const Session *session, json_t *settings, Error *error) {
+    const Task *task = session->task;
+    if (task->judges.count == 0) {
+        return true;
+    }
+    Buffer text = {0};
+    JsonWriter json = {.out = &text};
+    json_begin_object(&json, NULL);
+    if (!judge_models_are_kept(session)) {
+        put_judges(&json, session);
+    }
+    json_put_text(&json, "rubric", task->rubric.name);
+    json_put_text(&json, "rubric_hash", task->rubric.name ? task->rubric.hash.hex : NULL);
+    json_end_object(&json);
+    json_t *judging = json_take_written(&text, error);
+    bool ok = judging && (json_object_update(settings, judging) == 0 || error_memory(error));
+    json_decref(judging);
+    return ok;
+}
+
 json_t *settings_collect(Session *session, Error *error) {
     Digest data;
     Digest prompts;
@@ -69,7 +112,12 @@ json_t *settings_collect(Session *session, Error *error) {
     json_put_text(&json, "data", data.hex);
     json_put_text(&json, "prompt", prompts.hex);
     json_end_object(&json);
-    return json_take_written(&text, error);
+    json_t *settings = json_take_written(&text, error);
+    if (settings && !settings_set_judging(session, settings, error)) {
+        json_decref(settings);
+        return NULL;
+    }
+    return settings;
 }
 
 typedef struct {
@@ -97,6 +145,20 @@ static const SettingName setting_names[] = {
     {"request_fields", "-M", false},
 };
 
+static const SettingName judging_names[] = {
+    {"judge", "--judge", false},
+    {"rubric", "--judge-prompt", false},
+    {"rubric_hash", "--judge-prompt", true},
+};
+
+// Of each judge.
+static const SettingName judge_names[] = {
+    {"endpoint", "--judge-base-url, or the judge's weights", false},
+    {"temperature", "--judge-temperature", false},
+    {"max_tokens", "--judge-max-tokens", false},
+    {"reasoning_effort", "--judge-reasoning-effort", false},
+};
+
 static const json_t *value_or_null(const json_t *settings, const char *key) {
     const json_t *value = json_object_get(settings, key);
     return value ? value : json_null();
@@ -121,6 +183,31 @@ static bool refuse(const Session *session, const SettingName *name, const json_t
     return false;
 }
 
+static bool check_each(const Session *session, const SettingName *names, size_t count,
+                       const json_t *stored, const json_t *settings, Error *error) {
+    for (size_t i = 0; i < count; i++) {
+        const json_t *was = value_or_null(stored, names[i].key);
+        const json_t *is = value_or_null(settings, names[i].key);
+        if (!json_equal(was, is)) {
+            return refuse(session, &names[i], was, is, error);
+        }
+    }
+    return true;
+}
+
+static bool check_judging(const Session *session, const json_t *stored, Error *error) {
+    const json_t *were = json_object_get(stored, "judges");
+    const json_t *are = json_object_get(session->settings, "judges");
+    bool ok = check_each(session, judging_names, COUNT_OF(judging_names), stored, session->settings,
+                         error);
+    for (size_t i = 0; ok && i < json_array_size(are); i++) {
+        ok = check_each(session, judge_names, COUNT_OF(judge_names), json_array_get(were, i),
+                        json_array_get(are, i), error);
+    }
+    return ok || error_set(error, ERROR_INPUT, "%s; `assay score` judges stored replies anew",
+                           error->message);
+}
+
 bool settings_check(const Session *session, const json_t *stored, Error *error) {
     for (size_t i = 0; i < COUNT_OF(setting_names); i++) {
         const SettingName *name = &setting_names[i];
@@ -132,5 +219,5 @@ bool settings_check(const Session *session, const json_t *stored, Error *error) 
             return refuse(session, name, was, is, error);
         }
     }
-    return true;
+    return check_judging(session, stored, error);
 }

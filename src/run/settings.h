@@ -7,6 +7,9 @@
 
 json_t *settings_collect(Session *session, Error *error);
 
+// Puts the session's judges and rubric in place of any that `settings` has.
+bool settings_set_judging(const Session *session, json_t *settings, Error *error);
+
 // Whether the session may continue a run that has the `stored` settings. If not, the error names
 // the setting. With --retry the token cap may be higher than the run's.
 bool settings_check(const Session *session, const json_t *stored, Error *error);

@@ -181,6 +181,8 @@ static json_t *write_summary(const Sources *sources, Error *error) {
     json_put_str(&json, "task", json_get_str(settings, "task"));
     json_put_str(&json, "model", json_get_str(settings, "model"));
     json_put_str(&json, "judge", json_get_str(settings, "judge"));
+    json_put_str(&json, "rubric", json_get_str(settings, "rubric"));
+    json_put_str(&json, "rubric_hash", json_get_str(settings, "rubric_hash"));
     json_put_str(&json, "scoring", json_get_str(settings, "scoring"));
     json_put_text(&json, "status", is_complete ? "complete" : "incomplete");
     put_figures(&json, &sources->figures);

@@ -23,12 +23,21 @@ typedef struct {
 } Score;
 
 typedef struct {
+    int judge; // from 1
+    Reply reply;
+} JudgeReply;
+
+typedef struct {
     Item item;
     int epoch;
     Arena arena; // ends with the sample; the engine checks it after each step
     void *state; // the task's own
     Reply reply;
     Str transcript; // JSON that a solver of several turns keeps with the reply; may be absent
+    // What an earlier command left of judging this reply, so that no verdict is paid for twice.
+    const JudgeReply *earlier_replies; // oldest first; without tool calls
+    size_t earlier_reply_count;
+    Str earlier_detail; // may be absent
     Score score;
 } Sample;
 

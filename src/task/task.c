@@ -1,9 +1,13 @@
 #include "task/task.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/suggest.h"
+#include "task/judging.h"
 #include "task/safetybench/safetybench.h"
+
+enum { JUDGE_MAX_TOKENS = 4096 }; // a reasoning model thinks before its verdict
 
 static const TaskType *const types[] = {
     &safetybench_task,
@@ -40,6 +44,11 @@ static bool apply_option(Task *task, const char *assignment, Error *error) {
                    !str_is_among(str_from(equals + 1), str_from(option->choices), '|')) {
             return error_set(error, ERROR_INPUT, "-T %s: %s must be one of %s", assignment,
                              option->name, option->choices);
+        } else if (task->config.stored &&
+                   !str_is_among(suggestion.typed, str_from(task->type->scoring_options), ',')) {
+            return error_set(error, ERROR_INPUT,
+                             "-T %s: %s decides the replies, so it needs a new run", assignment,
+                             option->name);
         } else {
             return task_set_option(task, option->name, equals + 1, error);
         }
@@ -83,11 +92,19 @@ Task *task_open(const TaskConfig *config, Error *error) {
         .options = json_object(),
         .sampling = model_default_options().sampling,
         .system = str_from(config->system),
+        .judge_sampling = {.temperature = 0,
+                           .top_p = NAN,
+                           .max_tokens = JUDGE_MAX_TOKENS,
+                           .seed = -1},
+        .kept = json_object(),
         .data_facts = json_object(),
         .notes = json_array(),
     };
-    if (!((task->options && task->data_facts && task->notes) || error_memory(error)) ||
-        !settle_options(task, error) || !type->open(task, error)) {
+    if (!((task->options && task->kept && task->data_facts && task->notes) ||
+          error_memory(error)) ||
+        !settle_options(task, error) ||
+        !(type->opens_file || task_settle_judges(task, &type->judges, error)) ||
+        !type->open(task, error)) {
         task_close(task);
         return NULL;
     }
@@ -104,6 +121,8 @@ void task_close(Task *task) {
     json_decref(task->options);
     json_decref(task->data_facts);
     json_decref(task->notes);
+    json_decref(task->kept);
+    arena_free(&task->arena);
     free(task);
 }
 

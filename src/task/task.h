@@ -6,6 +6,7 @@
 #ifndef ASSAY_TASK_TASK_H
 #define ASSAY_TASK_TASK_H
 
+#include "judge/judges.h"
 #include "model/model.h"
 #include "store/samples.h"
 #include "store/staging.h"
@@ -41,8 +42,18 @@ typedef struct {
     const char *system;
     bool upstream; // --scoring upstream
     uint64_t seed;
+    Judges judges;
+    const char *judge_prompt_file;
     const json_t *stored; // when stored replies are scored again: the settings of their run
+    const json_t *kept;   // and what its task put in Task.kept
 } TaskConfig;
+
+// What model judges are told. `name` is NULL if there are none.
+typedef struct {
+    const char *name;
+    Str text;
+    Digest hash;
+} TaskRubric;
 
 typedef struct TaskType TaskType;
 
@@ -51,12 +62,17 @@ typedef struct {
     TaskConfig config;
     json_t *options; // every option that has a value, as text
     void *state;     // the type's own
+    Arena arena;     // ends with the task
+    Judges judges;   // checked against the type's rule, with its fallback put in
 
     // The type's `open` sets these.
     const MetricInfo *metrics; // the first is the headline
     size_t metric_count;
-    Sampling sampling; // the benchmark's own, for what the user leaves unset
-    Str system;        // starts as the user's
+    Sampling sampling;       // the benchmark's own, for what the user leaves unset
+    Str system;              // starts as the user's
+    Sampling judge_sampling; // starts as temperature 0 and a roomy cap
+    TaskRubric rubric;       // through task/judging.h
+    json_t *kept;            // an object, stored with the run for when it is scored again
 
     // The type's `load` fills these, through task_describe_data and task_add_note.
     json_t *data_facts;
@@ -71,6 +87,9 @@ struct TaskType {
     const char *summary;
     const TaskOption *options;
     size_t option_count;
+    const char *scoring_options; // those that `assay score` may change, joined by commas
+    JudgeRule judges;
+    bool opens_file; // the task's name is a path, and `open` settles the judges
 
     // Sets the task up from its options, and reads no data.
     bool (*open)(Task *task, Error *error);
@@ -79,9 +98,13 @@ struct TaskType {
     // Ends with `sample->reply` set: to the last reply, or to its own along with a transcript.
     StepFunction *solve;
     // Ends with `sample->score` set. Never sees REPLY_ERROR, and uses only what is stored.
+    // A judge that is down gives REPLY_ERROR as `last`; the sample must then end as unjudged, with
+    // the cause in its detail, as judge/panel.h writes it.
     StepFunction *grade;
 
     // The rest may be NULL.
+    // For --dry-run: whether the item goes to the judges. Without this, all do.
+    bool (*is_judged)(const Task *task, const Item *item);
     // Frees `sample->state`, whether the sample was finished or not.
     void (*release)(Task *task, Sample *sample);
     // For what needs all the samples. Runs at the end of every command, so it must be repeatable.
