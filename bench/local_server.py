@@ -24,17 +24,17 @@ from typing import Any
 QUESTIONS = 4
 PINNED_SERVER = Path(__file__).resolve().parents[1] / ".deps/build/bin/llama-server"
 OURS = ["--parallel", "1", "--ctx-size", "8192", "--no-cache-prompt", "--cache-ram", "0"]
-SLEEP = {"OMP_WAIT_POLICY": "passive"}
+OUR_VARIABLES = {"GOMP_SPINCOUNT": "1000"}
 F32 = ["--flash-attn", "off", "-ctk", "f32", "-ctv", "f32"]
 # Options that follow assay's own, and the variables.
 SETTINGS: dict[str, tuple[list[str], dict[str, str]]] = {
-    "assay's settings": ([], SLEEP),
-    "threads that spin": ([], {}),
-    "no flash attention, F32 cache": (F32, SLEEP),
-    "one thread": (["--threads", "1"], SLEEP),
-    "four slots": (["--parallel", "4"], SLEEP),
-    "batches of 64": (["--ubatch-size", "64"], SLEEP),
-    "prompt cache": (["--cache-prompt"], SLEEP),
+    "assay's settings": ([], {}),
+    "threads that sleep": ([], {"OMP_WAIT_POLICY": "passive"}),
+    "no flash attention, F32 cache": (F32, {}),
+    "one thread": (["--threads", "1"], {}),
+    "four slots": (["--parallel", "4"], {}),
+    "batches of 64": (["--ubatch-size", "64"], {}),
+    "prompt cache": (["--cache-prompt"], {}),
 }
 
 
@@ -76,7 +76,9 @@ def measure(model: str, setting: str, prompts: list[str]) -> tuple[float, list[o
                 place, "/completion", request(place, "/apply-template", chat) | body
             ).get("content")
 
-        with running(command, env=os.environ | variables, stdout=subprocess.DEVNULL) as server:
+        with running(
+            command, env=os.environ | OUR_VARIABLES | variables, stdout=subprocess.DEVNULL
+        ) as server:
             while not is_ready(place):
                 if server.poll() is not None:
                     sys.exit(f"llama-server cannot load {model}")

@@ -11,6 +11,7 @@ import math
 import runpy
 import shutil
 import sys
+import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -82,7 +83,14 @@ def main(source: str, work: str, out: str, number_type: str, name: str) -> None:
     config = stage(Path(source), staged)
     options = [f"--outfile={out}", f"--outtype={number_type}", f"--model-name={name}"]
     sys.argv = [converter, str(staged), *options]
-    runpy.run_path(converter, run_name="__main__")
+    try:
+        runpy.run_path(converter, run_name="__main__")
+    except Exception as fault:
+        # Many of its checks are bare assertions, where only the line tells what is wrong.
+        reason = (
+            str(fault).strip().split("\n")[0] or traceback.extract_tb(fault.__traceback__)[-1].line
+        )
+        sys.exit(f"{type(fault).__name__}: {reason}")
     check_rope(config, Path(out))
 
 

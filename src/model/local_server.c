@@ -56,8 +56,10 @@ static const char **make_environment(Arena *arena) {
             entries[count++] = arena_copy(arena, name).ptr;
         }
     }
-    if (entries && !getenv("OMP_WAIT_POLICY")) {
-        entries[count++] = "OMP_WAIT_POLICY=passive";
+    // Beside other work, GNU OpenMP's waiting threads spin on the cores that their partners need,
+    // and the server all but stops. LLVM's runtime yields as it spins, which beats sleeping.
+    if (entries && !getenv("OMP_WAIT_POLICY") && !getenv("GOMP_SPINCOUNT")) {
+        entries[count++] = "GOMP_SPINCOUNT=1000";
     }
     // The server would start a thread for each of the machine's cores, even where it may use few.
     int usable = processors_usable();

@@ -225,7 +225,8 @@ def convert_on_mock(assay, hub, content):
     assay.env = own_env
     (assay.folder / "cache").mkdir()
     (assay.folder / "cache" / "env").symlink_to(cache / "env")
-    tokenizer = {name: (source / name).read_bytes() for name in ("tokenizer.json", "merges.txt")}
+    names = ("tokenizer.json", "tokenizer_config.json", "merges.txt")
+    tokenizer = {name: (source / name).read_bytes() for name in names}
     hub.add("model", "team/m", tokenizer | content)
     # Neither model is whole, so a conversion that works still gives a file that cannot load.
     return refusal(assay, "local/team/m", 1, timeout=600)
@@ -253,6 +254,7 @@ def test_settings_saved_by_a_newer_transformers_survive(assay, hub):
 def test_code_in_a_repository_is_never_fetched_or_run(assay, hub):
     # For this architecture, the converter itself would trust the repository.
     config = SIZES | {"architectures": ["QWenLMHeadModel"], "max_position_embeddings": 64}
+    config |= {"model_type": "qwen", "auto_map": {"AutoConfig": "own.Config"}}
     config |= {"rotary_emb_base": 10000, "layer_norm_epsilon": 1e-6}
     content = {
         "config.json": json.dumps(config),
