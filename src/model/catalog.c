@@ -39,10 +39,20 @@ static bool is_price(const json_t *value) {
            (json_object_get(value, "input") && json_object_get(value, "output"));
 }
 
+static bool is_way_of_thinking(const json_t *value) {
+    return str_is_among(json_str(value), STR("budget,level"), ',');
+}
+
+static bool is_count(const json_t *value) {
+    return json_integer_value(value) > 0;
+}
+
 static const Field fields[] = {
     {"price", is_price, "null, or \"input\" and \"output\" in dollars for a million tokens"},
     {"refuses", is_list_of_texts, "a list of settings"},
     {"max_tokens_field", is_text, "the name of a request field"},
+    {"thinking", is_way_of_thinking, "\"budget\" or \"level\""},
+    {"batch_requests", is_count, "a whole number above 0"},
     {"note", is_text, "a text"},
 };
 

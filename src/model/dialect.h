@@ -33,5 +33,6 @@ struct Dialect {
 };
 
 extern const Dialect chat_dialect, completions_dialect, llama_dialect;
+extern const Dialect responses_dialect, azure_dialect, anthropic_dialect, gemini_dialect;
 
 #endif

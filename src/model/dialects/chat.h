@@ -16,6 +16,8 @@ void chat_absorb(Assembly *assembly, const SseEvent *event, json_t *data);
 // Temperature, top_p and the seed.
 void chat_put_sampling(const Exchange *exchange, JsonWriter *json);
 void chat_put_streaming(const Exchange *exchange, JsonWriter *json);
+// The name, the schema itself, and whether it is strict.
+void chat_put_schema_fields(JsonWriter *json, const Request *request);
 // The conversation as one text, for a model that gets no chat template.
 void chat_put_plain_prompt(const Exchange *exchange, JsonWriter *json);
 

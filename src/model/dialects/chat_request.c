@@ -97,14 +97,18 @@ static void put_tools(JsonWriter *json, const Request *request) {
     json_end_array(json);
 }
 
-static void put_schema(JsonWriter *json, const Request *request) {
-    json_begin_object(json, "response_format");
-    json_put_text(json, "type", "json_schema");
-    json_begin_object(json, "json_schema");
+void chat_put_schema_fields(JsonWriter *json, const Request *request) {
     json_put_text(json, "name", request->schema_name ? request->schema_name : "reply");
     json_put_encoded(json, "schema", str_from(request->schema));
     // Strict mode refuses a schema that leaves its objects open.
     json_put_bool(json, "strict", strstr(request->schema, "\"additionalProperties\"") != NULL);
+}
+
+static void put_schema(JsonWriter *json, const Request *request) {
+    json_begin_object(json, "response_format");
+    json_put_text(json, "type", "json_schema");
+    json_begin_object(json, "json_schema");
+    chat_put_schema_fields(json, request);
     json_end_object(json);
     json_end_object(json);
 }
