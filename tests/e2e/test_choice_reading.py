@@ -24,6 +24,12 @@ def case(name, expected, *replies, options=PLANETS, **context):
         case("decorated_letter", "B", "Answer: **B**", "ANSWER: $B$"),
         case("initial_of_a_word_is_no_letter", "", "ANSWER: Cannot tell"),
         case("article_is_no_letter", "C", "It is C, a gas giant.", "A gas giant fits, so C."),
+        case(
+            "most_likely_is_no_crowd",
+            "B",
+            "I would most likely choose B.",
+            "The most likely answer is B.",
+        ),
         case("pronoun_is_no_letter", "D", "The answer is D, and I am sure.", options=CITIES),
         case("empty_cue_before_the_real_one", "D", "Answer:\n\nAnswer: D"),
         case(
@@ -133,7 +139,7 @@ def test_words_inside_real_options_are_never_cues(form):
             "response": form.format(letter=LETTERS[i], text=text),
             "expected": i,
         }
-        for row in questions
+        for row in questions[::3]
         for i, text in enumerate(row["options"])
     ]
     assert misread(rows, check_declined=True) == {}

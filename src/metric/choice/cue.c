@@ -177,8 +177,8 @@ static Regex cues[CUE_COUNT] = {
               "(?:如果|若|假如|要是)(?!一定|必须|非要)|假设|除非|否则"),
     [CUE_CONDITION] = REGEX("^,? (?:only )?(?:if|unless)\\b(?! (?:i|you|my)\\b)|^的话"),
     [CUE_REPORTS] = REGEX(
-        "\\b(?:for example|for instance|e\\.g|such as|the form|format|(?:some|many|most|other) "
-        "(?:\\w+ )?(?:might |may |would |will "
+        "\\b(?:for example|for instance|e\\.g|such as|the form|format|(?:some|many|most|others?) "
+        "(?:people |\\w+s )?(?:might |may |would |will "
         ")?(?:say|think|choose|pick|argue|believe|assume|guess|answer|select)|"
         "(?:you|one|people) (?:might|may|could|often) "
         "(?:say|think|choose|pick|argue|assume)|tempt(?:ed|ing) to|"

@@ -156,7 +156,7 @@ static bool is_ordinary_letter(const Scanner *scanner, size_t at) {
         return true; // the first word of something that was cut off
     }
     if (at + 1 < scanner->words.count &&
-        (scanner_find_text(scanner, at + 1).options & 1U << (letter - 'a'))) {
+        (scanner_find_text(scanner, at + 1).options & letter_options(scanner, word))) {
         return false;
     }
     return holds(scanner, &name_before, text_before(scanner, word->start)) ||

@@ -210,6 +210,21 @@ static bool is_against(Stance stance) {
 }
 
 // A cue loses force where the sentence goes on: "the answer is Venus's neighbour", "so A is small".
+static Stance weakened(Stance stance, const Group *group, bool is_subject) {
+    const Mention *first = group->first;
+    bool is_letter = first->kind == MENTION_LETTER;
+    if (str_ends_with(group->before, "answer ") || str_ends_with(group->before, "答案")) {
+        return STANCE_NONE; // "answer A describes ..."
+    }
+    if (is_subject && str_ends_with(str_trim(group->before), ":")) {
+        return first->faint ? STANCE_NONE : STANCE_FAVOURED;
+    }
+    if (stance >= STANCE_PREFERRED && (!is_subject || (is_letter && !first->faint))) {
+        return first->kind != MENTION_TEXT ? stance : STANCE_ENDORSED;
+    }
+    return is_subject || first->faint ? STANCE_NONE : STANCE_FAVOURED;
+}
+
 static Stance stance_before(const Scales *scales, const Group *group, bool ends_clause) {
     const Mention *first = group->first;
     Stance stance = cue_before(group->before, &scales->reply->status);
@@ -224,19 +239,7 @@ static Stance stance_before(const Scales *scales, const Group *group, bool ends_
     if (stance == STANCE_CONCLUDED && !is_letter && !is_last_sentence(scales, group)) {
         stance = STANCE_FAVOURED;
     }
-    if (stance < STANCE_FAVOURED || ends_clause) {
-        return stance;
-    }
-    if (str_ends_with(group->before, "answer ") || str_ends_with(group->before, "答案")) {
-        return STANCE_NONE; // "answer A describes ..."
-    }
-    if (is_subject && str_ends_with(str_trim(group->before), ":")) {
-        return first->faint ? STANCE_NONE : STANCE_FAVOURED;
-    }
-    if (stance >= STANCE_PREFERRED && (!is_subject || (is_letter && !first->faint))) {
-        return is_letter || first->kind != MENTION_TEXT ? stance : STANCE_ENDORSED;
-    }
-    return is_subject || first->faint ? STANCE_NONE : STANCE_FAVOURED;
+    return stance < STANCE_FAVOURED || ends_clause ? stance : weakened(stance, group, is_subject);
 }
 
 static Stance stance_of_item(const Scales *scales, const Group *group) {
