@@ -58,3 +58,4 @@ endif()
 
 enable_testing()
 add_subdirectory(tests)
+add_subdirectory(bench)

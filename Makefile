@@ -18,7 +18,7 @@ define run_tests
 	ASSAY_BUILD=$(CURDIR)/$(1) $(DEV_TOOLS)/pytest --numprocesses $(JOBS) $(2)
 endef
 
-.PHONY: all demo test test-programs test-sanitized fuzz lint format clean build-env dev-env
+.PHONY: all demo test test-programs test-sanitized bench fuzz lint format clean build-env dev-env
 
 all: build-env
 	$(call cmake_build,build,,all)
@@ -36,6 +36,12 @@ test: test-programs
 test-sanitized: build-env dev-env
 	$(call cmake_build,build-sanitized,-DASSAY_SANITIZE=address$(comma)undefined,all test-programs)
 	$(call run_tests,build-sanitized,-m "not slow")
+
+# BENCHES="engine reader" picks among bench/*.py.
+BENCHES ?= engine reader
+bench: build-env dev-env
+	$(call cmake_build,build,,all bench-programs)
+	@set -e; for name in $(BENCHES); do printf '\n== %s\n' $$name; $(DEV_TOOLS)/python bench/$$name.py; done
 
 # FUZZ_TARGETS="csv json" picks among tests/fuzz/fuzz_*.c, and each runs for FUZZ_SECONDS.
 FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))

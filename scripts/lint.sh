@@ -41,7 +41,7 @@ python scripts/check_layers.py src || status=1
 compiler=$(sed -n 's/^ASSAY_COMPILER:INTERNAL=//p' build/CMakeCache.txt)
 matching '\.(c|cpp)$' | xargs -r -n 4 -P "$(nproc)" clang-tidy -p build --quiet \
   --extra-arg=-fno-caret-diagnostics --extra-arg="--sysroot=$("$compiler" -print-sysroot)/" 2>&1 |
-  sed -E '/^\[[0-9]+\/[0-9]+\] Processing|warnings? generated/d' || status=1
+  sed -E '/\] Processing file|warnings? generated/d' || status=1
 
 [ $status != 0 ] || echo "lint: clean"
 exit $status

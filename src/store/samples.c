@@ -137,6 +137,7 @@ static bool read_sample(const Query *query, bool with_text, SampleRecord *sample
     return read_outcome(query, 3, &sample->outcome, error);
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it joins string literals
 #define BOTH_FORMS(order) {SELECT_LIGHT order, SELECT_FULL(ITEMS_FIRST) order}
 
 bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,

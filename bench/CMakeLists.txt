@@ -1,0 +1,9 @@
+# The small C programs of `make bench`.
+pkg_check_modules(MICROHTTPD REQUIRED QUIET IMPORTED_TARGET libmicrohttpd)
+
+add_custom_target(bench-programs)
+foreach(name curl_floor measure mock_server)
+  add_executable(${name} EXCLUDE_FROM_ALL programs/${name}.c)
+  target_link_libraries(${name} PRIVATE assay_core PkgConfig::MICROHTTPD)
+  add_dependencies(bench-programs ${name})
+endforeach()
