@@ -50,21 +50,26 @@ static bool start_sample(void *context, const SampleRecord *sample, Error *error
     return jobs_start(&engine->jobs, sample, again, error);
 }
 
-static bool has_room(const Engine *engine) {
-    return engine->has_more && engine->jobs.solving_count < engine->solving_window &&
-           engine->jobs.active_count < engine->window;
+static int64_t room(const Engine *engine) {
+    int64_t to_solve = engine->solving_window - engine->jobs.solving_count;
+    int64_t in_all = engine->window - engine->jobs.active_count;
+    int64_t least = to_solve < in_all ? to_solve : in_all;
+    return engine->has_more ? least : 0;
 }
 
 static bool fill_window(Engine *engine, Error *error) {
-    const Session *session = engine->session;
-    for (int started = 0; started < STARTS_PER_TURN && has_room(engine); started++) {
-        engine->has_more = false;
-        if (!store_visit_next(session->store, session->options.extent, engine->wanted,
-                              engine->position, engine->epoch, start_sample, engine, error)) {
-            return false;
-        }
+    NextSamples next = {
+        .extent = engine->session->options.extent,
+        .outcomes = engine->wanted,
+        .position = engine->position,
+        .epoch = engine->epoch,
+        .count = room(engine) < STARTS_PER_TURN ? room(engine) : STARTS_PER_TURN,
+    };
+    if (next.count <= 0) {
+        return true;
     }
-    return true;
+    engine->has_more = false;
+    return store_visit_next(engine->session->store, next, start_sample, engine, error);
 }
 
 static int64_t calls_at_risk(const Engine *engine) {
@@ -157,7 +162,7 @@ static bool work(Engine *engine, Error *error) {
         if (!fill_window(engine, error)) {
             return false;
         }
-        bool must_wait = engine->jobs.active_count > 0 && !has_room(engine);
+        bool must_wait = engine->jobs.active_count > 0 && room(engine) <= 0;
         if (!turn(engine, must_wait ? idle_wait : 0, error)) {
             return false;
         }

@@ -12,7 +12,6 @@ typedef struct {
     Str first_prompt;
     int64_t finished_epochs; // of the item in hand
     int64_t judged_epochs;
-    int64_t position;
     int64_t judge_calls;
     Usage judge_usage;
 } Estimate;
@@ -21,28 +20,22 @@ static bool count_finished(void *context, const SampleRecord *sample, Error *err
     (void)error;
     Estimate *estimate = context;
     bool is_retried = estimate->session->options.retry & outcome_bit(sample->outcome);
-    estimate->finished_epochs +=
-        sample->item.position == estimate->position && sample->reply.number > 0 && !is_retried;
-    estimate->judged_epochs += sample->item.position == estimate->position && !is_retried &&
-                               !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
+    estimate->finished_epochs += sample->reply.number > 0 && !is_retried;
+    estimate->judged_epochs += !is_retried && !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
     return true;
 }
 
 // How many of the item's epochs the model has still to answer.
 static bool count_calls(Estimate *estimate, const Item *item, int64_t *calls, Error *error) {
     const Session *session = estimate->session;
-    Extent own = {item->position + 1, session->options.extent.epochs};
-    estimate->position = item->position;
+    int epochs = session->options.extent.epochs;
+    NextSamples own = {{item->position + 1, epochs}, ~0U, item->position, .count = epochs};
     estimate->finished_epochs = 0;
     estimate->judged_epochs = 0;
-    for (int epoch = 0; session->store && epoch < own.epochs; epoch++) {
-        if (!store_visit_next(session->store, (Extent){own.limit, epoch + 1}, ~0U, item->position,
-                              epoch, count_finished, estimate, error)) {
-            return false;
-        }
-    }
-    *calls = own.epochs - estimate->finished_epochs;
-    return true;
+    bool ok =
+        !session->store || store_visit_next(session->store, own, count_finished, estimate, error);
+    *calls = epochs - estimate->finished_epochs;
+    return ok;
 }
 
 static void add_usage(Usage *sum, Usage one, int64_t times) {

@@ -214,12 +214,13 @@ static bool gather(Sources *sources, Error *error) {
             return false;
         }
     }
+    NextSamples first_error = {sources->extent, outcome_bit(OUTCOME_ERROR), .position = -1,
+                               .count = 1};
     return figures_compute(store, sources->extent, &sources->figures, error) &&
            store_sum_usage(store, sources->extent, "", &sources->usage, error) &&
            (sources->served_by = store_served_by(store, error)) &&
            (sources->figures.overall.outcomes[OUTCOME_ERROR] == 0 ||
-            store_visit_next(store, sources->extent, outcome_bit(OUTCOME_ERROR), -1, 0, keep_error,
-                             &sources->first_error, error));
+            store_visit_next(store, first_error, keep_error, &sources->first_error, error));
 }
 
 json_t *summary_compute(Store *store, Extent extent, Error *error) {

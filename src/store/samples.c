@@ -166,20 +166,21 @@ bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *co
     return query_end(&query, error) && ok;
 }
 
-bool store_visit_next(Store *store, Extent extent, OutcomeSet outcomes, int64_t position, int epoch,
-                      SampleVisitor *visit, void *context, Error *error) {
+bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void *context,
+                      Error *error) {
     Query query = query_start(&store->database,
                               SELECT_FULL(" FROM samples s CROSS JOIN items USING (position) ") //
                               "AND (s.position, s.epoch) > (?, ?) ORDER BY s.position, s.epoch");
-    bind_extent(&query, extent);
-    query_bind_int(&query, position);
-    query_bind_int(&query, epoch);
+    bind_extent(&query, next.extent);
+    query_bind_int(&query, next.position);
+    query_bind_int(&query, next.epoch);
     bool ok = true;
     SampleRecord sample;
-    while (query_next(&query) && (ok = read_outcome(&query, 3, &sample.outcome, error))) {
-        if (outcomes & outcome_bit(sample.outcome)) {
+    while (ok && next.count > 0 && query_next(&query) &&
+           (ok = read_outcome(&query, 3, &sample.outcome, error))) {
+        if (next.outcomes & outcome_bit(sample.outcome)) {
             ok = read_sample(&query, true, &sample, error) && visit(context, &sample, error);
-            break;
+            next.count--;
         }
     }
     return query_end(&query, error) && ok;

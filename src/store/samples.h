@@ -34,9 +34,18 @@ typedef bool ReplyVisitor(void *context, const ReplyRecord *reply, Error *error)
 bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,
                          Error *error);
 
-// Visits, with its text, the first sample after (`position`, `epoch`) that has one of `outcomes`.
-bool store_visit_next(Store *store, Extent extent, OutcomeSet outcomes, int64_t position, int epoch,
-                      SampleVisitor *visit, void *context, Error *error);
+// The first `count` samples after (`position`, `epoch`) that have one of `outcomes`.
+typedef struct {
+    Extent extent;
+    OutcomeSet outcomes;
+    int64_t position;
+    int epoch;
+    int64_t count;
+} NextSamples;
+
+// Visits them in the seeded order, with their text.
+bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void *context,
+                      Error *error);
 
 // Every reply of one sample, oldest first.
 bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor *visit,
