@@ -240,6 +240,9 @@ static void on_attempt_done(Attempt *attempt) {
     Exchange *exchange = &attempt->exchange;
     move(job, &dispatcher->resting, false);
     spending_settle(&dispatcher->spending, &job->reservation, exchange);
+    for (int i = 1; i < attempt->transfer.sends; i++) {
+        spending_count_loss(&dispatcher->spending, &job->reservation);
+    }
     if (exchange->fault.kind != FAULT_NONE) {
         handle_fault(job, &exchange->fault);
     } else {

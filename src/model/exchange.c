@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/utf8.h"
+#include "data/json_scan.h"
 #include "metric/think.h"
 #include "model/dialect.h"
 
@@ -263,9 +264,24 @@ void exchange_decode_tree(Exchange *exchange, int status, json_t *root) {
     decode(exchange, status, root, STR(""));
 }
 
-void exchange_decode(Exchange *exchange, int status, Str body) {
+// The table reader's scanner takes half of jansson's time, but only valid UTF-8 and modest trees.
+json_t *exchange_parse(Str text) {
     Error not_json;
-    json_t *root = json_parse(body, &not_json);
+    Buffer scratch = {0};
+    Scanner scanner = {.text = text, .scratch = &scratch, .error = &not_json};
+    Cell cell = {0};
+    bool is_read = str_starts_with(text, "{") && utf8_valid_length(text) == text.len &&
+                   scan_cell(&scanner, &cell) && str_trim(str_after(text, scanner.at)).len == 0;
+    buffer_free(&scratch);
+    if (is_read) {
+        return cell.value;
+    }
+    json_decref(cell.value);
+    return json_parse(text, &not_json);
+}
+
+void exchange_decode(Exchange *exchange, int status, Str body) {
+    json_t *root = exchange_parse(body);
     decode(exchange, status, root, body);
     json_decref(root);
 }

@@ -30,6 +30,8 @@ bool exchange_should_stream(const Target *target, const Request *request);
 void exchange_url(const Exchange *exchange, Buffer *url);
 void exchange_encode(const Exchange *exchange, Buffer *body);
 
+// What a server sent as a new tree, or NULL if it is not JSON.
+json_t *exchange_parse(Str text);
 void exchange_decode(Exchange *exchange, int status, Str body);
 // The same for a body that is already parsed.
 void exchange_decode_tree(Exchange *exchange, int status, json_t *root);

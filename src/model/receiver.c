@@ -9,8 +9,7 @@ static void on_event(void *context, const SseEvent *event) {
     if (assembly->is_complete || assembly->is_garbled || str_trim(event->data).len == 0) {
         return;
     }
-    Error not_json;
-    json_t *data = json_parse(event->data, &not_json);
+    json_t *data = exchange_parse(event->data);
     assembly->event_size = event->data.len;
     receiver->exchange->target->dialect->absorb(assembly, event, data);
     json_decref(data);

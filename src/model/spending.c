@@ -58,9 +58,11 @@ static Reservation foresee(const Spending *spending, const Request *request) {
     double factor = spending->replies > 0 ? spending->input_factor : 1;
     int64_t input = (int64_t)fmin(ceil((double)estimate.input_tokens * factor), 1e12);
     int64_t cap = estimate.output_tokens > 0 ? estimate.output_tokens : UNCAPPED_OUTPUT;
+    const Usage *earlier = &spending->budget->earlier_call;
+    bool goes_by_earlier = spending->replies == 0 && total_of(earlier) > 0;
     return (Reservation){
         .estimated_input = estimate.input_tokens,
-        .likely = priced(spending, input, spending->most_output),
+        .likely = goes_by_earlier ? *earlier : priced(spending, input, spending->most_output),
         .worst = priced(spending, input + (input / 4), larger(cap, spending->most_output)),
     };
 }
@@ -128,17 +130,23 @@ static void learn(Spending *spending, const Reservation *reservation, const Usag
     }
 }
 
+void spending_count_loss(Spending *spending, const Reservation *reservation) {
+    spending->budget->failed_requests++;
+    spending->budget->lost_requests++;
+    hold(spending->budget, &reservation->likely, 1);
+}
+
 void spending_settle(Spending *spending, const Reservation *reservation, const Exchange *exchange) {
     Budget *budget = spending->budget;
     budget->in_flight--;
     spending->in_flight--;
     hold(budget, &reservation->worst, -1);
-    if (!exchange || exchange->fault.kind != FAULT_NONE) {
+    if (!exchange || exchange->fault.may_be_billed) {
+        spending_count_loss(spending, reservation);
+        return;
+    }
+    if (exchange->fault.kind != FAULT_NONE) {
         budget->failed_requests++;
-        if (!exchange || exchange->fault.may_be_billed) {
-            budget->lost_requests++;
-            hold(budget, &reservation->likely, 1);
-        }
         return;
     }
     const Reply *reply = &exchange->reply;

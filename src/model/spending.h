@@ -36,5 +36,7 @@ SpendingVerdict spending_reserve(Spending *spending, const Request *request,
                                  Reservation *reservation, Error *error);
 // `exchange` is NULL for a call that was abandoned.
 void spending_settle(Spending *spending, const Reservation *reservation, const Exchange *exchange);
+// For a request that gave no reply, but may have been billed.
+void spending_count_loss(Spending *spending, const Reservation *reservation);
 
 #endif

@@ -24,6 +24,7 @@ struct Http {
     CURLM *multi;
     Timer timer;
     char *unix_socket;
+    const char *plain_proxy; // HTTP_PROXY, which the vendors' SDKs obey and libcurl does not
     HttpSlot *idle;
 };
 
@@ -40,12 +41,7 @@ static TransferEnd end_of(const HttpSlot *slot, CURLcode result) {
     if (slot->was_stopped) {
         return TRANSFER_STOPPED;
     }
-    long sent = 0;
-    (void)curl_easy_getinfo(slot->handle, CURLINFO_REQUEST_SIZE, &sent);
-    long tunnel_status = 0;
-    (void)curl_easy_getinfo(slot->handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
-    if (sent == 0 || tunnel_status >= 300 || result == CURLE_COULDNT_CONNECT ||
-        result == CURLE_SSL_CONNECT_ERROR || result == CURLE_PEER_FAILED_VERIFICATION) {
+    if (slot->transfer->sends == 0) {
         return TRANSFER_UNREACHABLE;
     }
     return result == CURLE_OPERATION_TIMEDOUT ? TRANSFER_TIMED_OUT : TRANSFER_BROKEN;
@@ -143,6 +139,8 @@ Http *http_new(Loop *loop, int *connections, const char *unix_socket, Error *err
         http->loop = loop;
         http->timer = (Timer){.callback = on_timer, .context = http};
         http->unix_socket = unix_socket ? strdup(unix_socket) : NULL;
+        const char *proxy = unix_socket || getenv("http_proxy") ? NULL : getenv("HTTP_PROXY");
+        http->plain_proxy = proxy && *proxy ? proxy : NULL;
         http->multi = curl_multi_init();
     }
     if (!http || !http->multi || (unix_socket && !http->unix_socket) ||
@@ -188,6 +186,16 @@ static size_t on_bytes(char *bytes, size_t size, size_t count, void *context) {
     return slot->was_stopped ? CURL_WRITEFUNC_ERROR : size * count;
 }
 
+// NOLINTBEGIN(readability-non-const-parameter): libcurl sets the signature
+static int count_send(void *context, char *far_address, char *near_address, int far_port,
+                      int near_port) {
+    (void)far_address, (void)near_address, (void)far_port, (void)near_port;
+    HttpSlot *slot = context;
+    slot->transfer->sends++;
+    return CURL_PREREQFUNC_OK;
+}
+// NOLINTEND(readability-non-const-parameter)
+
 #define SET(handle, option, value) (curl_easy_setopt(handle, option, value) == CURLE_OK)
 
 static HttpSlot *new_slot(const Http *http, Error *error) {
@@ -199,6 +207,7 @@ static HttpSlot *new_slot(const Http *http, Error *error) {
     CURL *handle = slot->handle = handle_new(error);
     if (!handle || !SET(handle, CURLOPT_PRIVATE, slot) ||
         !SET(handle, CURLOPT_WRITEFUNCTION, on_bytes) || !SET(handle, CURLOPT_WRITEDATA, slot) ||
+        !SET(handle, CURLOPT_PREREQFUNCTION, count_send) || !SET(handle, CURLOPT_PREREQDATA, slot) ||
         !SET(handle, CURLOPT_ERRORBUFFER, slot->detail) ||
         !SET(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS) ||
         !SET(handle, CURLOPT_TCP_KEEPALIVE, 1L) || !SET(handle, CURLOPT_ACCEPT_ENCODING, "") ||
@@ -211,10 +220,13 @@ static HttpSlot *new_slot(const Http *http, Error *error) {
     return slot;
 }
 
-static bool describe(CURL *handle, const Transfer *transfer) {
+static bool describe(const Http *http, CURL *handle, const Transfer *transfer) {
+    long is_secure = str_starts_with(str_from(transfer->url), "https:");
+    if (http->plain_proxy && !SET(handle, CURLOPT_PROXY, is_secure ? NULL : http->plain_proxy)) {
+        return false;
+    }
     // Waiting to learn whether a connection multiplexes saves hundreds of TLS handshakes.
-    long waits = strncmp(transfer->url, "https:", 6) == 0;
-    if (!SET(handle, CURLOPT_URL, transfer->url) || !SET(handle, CURLOPT_PIPEWAIT, waits) ||
+    if (!SET(handle, CURLOPT_URL, transfer->url) || !SET(handle, CURLOPT_PIPEWAIT, is_secure) ||
         !SET(handle, CURLOPT_HTTPHEADER, (const struct curl_slist *)transfer->headers) ||
         !SET(handle, CURLOPT_TIMEOUT_MS, (long)ceil(fmin(transfer->timeout, 2e6) * 1000))) {
         return false;
@@ -236,8 +248,8 @@ bool http_start(Http *http, Transfer *transfer, Error *error) {
     slot->was_stopped = false;
     slot->detail[0] = '\0';
     transfer->slot = slot;
-    transfer->status = 0;
-    if (!describe(slot->handle, transfer) ||
+    transfer->status = transfer->sends = 0;
+    if (!describe(http, slot->handle, transfer) ||
         curl_multi_add_handle(http->multi, slot->handle) != CURLM_OK) {
         release(http, slot);
         return error_set(error, ERROR_FAILED, "libcurl cannot start a transfer");

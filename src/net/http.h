@@ -41,6 +41,7 @@ struct Transfer {
     void *context;
 
     int status; // from the first `receive` on; 0 if no response came
+    int sends;  // above 1 if a kept connection died, and libcurl sent the request again
     TransferEnd end;
     const char *detail; // why it did not complete; valid inside `done`
     struct HttpSlot *slot;

@@ -12,6 +12,10 @@ bool ledger_load(Store *store, int64_t unfinished, Budget *budget, Error *error)
     int64_t at_risk = json_get_int(ledger, "at_risk", 0);
     budget->cost_usd = usage.known_cost_usd;
     budget->tokens = usage.input_tokens + usage.output_tokens;
+    int64_t calls = usage.requests > 0 ? usage.requests : 1;
+    budget->earlier_call = (Usage){.input_tokens = usage.input_tokens / calls,
+                                   .output_tokens = usage.output_tokens / calls,
+                                   .cost_usd = usage.known_cost_usd / (double)calls};
     budget->failed_requests = json_get_int(ledger, "failed_requests", 0);
     budget->lost_requests =
         json_get_int(ledger, "lost_requests", 0) + (at_risk < unfinished ? at_risk : unfinished);
