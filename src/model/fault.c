@@ -11,7 +11,7 @@ enum { MESSAGE_READ = 400 };
 typedef struct {
     FaultKind kind;
     const char *codes[10];
-    const char *phrases[14];
+    const char *phrases[16];
 } Sign;
 
 static const Sign quota = {
@@ -24,6 +24,13 @@ static const Sign quota = {
      "key limit exceeded"},
 };
 
+// Its message may cite the usage policy, and must not make every sample look blocked.
+static const Sign closed_account = {
+    FAULT_FATAL,
+    {"account_deactivated", "access_terminated", "organization_deactivated"},
+    {"account has been", "organization has been", "access was terminated", "account is suspended"},
+};
+
 // These hold for a request that was refused, and for an error that names no status.
 static const Sign refusals[] = {
     {FAULT_BLOCKED,
@@ -32,7 +39,8 @@ static const Sign refusals[] = {
       "data_inspection_failed"},
      {"usage policy", "usage policies", "safety reasons", "safety system", "content filtering",
       "content management policy", "violates usage guidelines", "SAFETY_CHECK_TYPE_",
-      "Content Exists Risk", "input was flagged", "ContentPolicyViolation", "guardrail"}},
+      "Content Exists Risk", "input was flagged", "ContentPolicyViolation", "guardrail policy",
+      "by guardrail", "by a guardrail"}},
     {FAULT_SAMPLE,
      {"context_length_exceeded", "exceed_context_size_error", "string_above_max_length",
       "request_too_large"},
@@ -204,6 +212,10 @@ FaultKind fault_classify(const ErrorBody *body, Setting *setting) {
     int status = body->status;
     if (status == 402 || has_code(&quota, body) || (status < 500 && has_phrase(&quota, body))) {
         return FAULT_QUOTA;
+    }
+    if (status < 500 && status != 401 &&
+        (has_code(&closed_account, body) || (status != 429 && has_phrase(&closed_account, body)))) {
+        return FAULT_FATAL;
     }
     if (status == 429 || status == 529 || has_code(&busy, body)) {
         return FAULT_BUSY;

@@ -25,7 +25,7 @@ typedef struct {
     int64_t max_tokens;  // 0 for no cap
     double cost_usd;
     int64_t tokens;
-    Usage earlier_call; // the mean call of those commands, or zeros
+    Usage earlier_call;      // the mean call of those commands, or zeros
     int64_t failed_requests; // tries that gave no reply
     int64_t lost_requests;   // those of them that may have been billed
     int64_t in_flight;       // sent and not yet answered

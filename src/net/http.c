@@ -207,8 +207,8 @@ static HttpSlot *new_slot(const Http *http, Error *error) {
     CURL *handle = slot->handle = handle_new(error);
     if (!handle || !SET(handle, CURLOPT_PRIVATE, slot) ||
         !SET(handle, CURLOPT_WRITEFUNCTION, on_bytes) || !SET(handle, CURLOPT_WRITEDATA, slot) ||
-        !SET(handle, CURLOPT_PREREQFUNCTION, count_send) || !SET(handle, CURLOPT_PREREQDATA, slot) ||
-        !SET(handle, CURLOPT_ERRORBUFFER, slot->detail) ||
+        !SET(handle, CURLOPT_PREREQFUNCTION, count_send) ||
+        !SET(handle, CURLOPT_PREREQDATA, slot) || !SET(handle, CURLOPT_ERRORBUFFER, slot->detail) ||
         !SET(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS) ||
         !SET(handle, CURLOPT_TCP_KEEPALIVE, 1L) || !SET(handle, CURLOPT_ACCEPT_ENCODING, "") ||
         (http->unix_socket && (!SET(handle, CURLOPT_UNIX_SOCKET_PATH, http->unix_socket) ||

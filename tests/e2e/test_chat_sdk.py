@@ -71,7 +71,9 @@ def test_the_sdk_sends_the_same_request_as_we_do(assay, openai):
         **settings,
     ).requests[1]
 
-    function = openai.types.FunctionDefinition(**BASH | {"parameters": json.loads(BASH["parameters"])})
+    function = openai.types.FunctionDefinition(
+        **BASH | {"parameters": json.loads(BASH["parameters"])}
+    )
     with MockApi(in_turn(TURN, "Done")) as api, client_for(openai, api) as client:
         turn = client.chat.completions.create(**ASK).choices[0].message
         answer = {"role": "tool", "tool_call_id": turn.tool_calls[0].id, "content": "a.txt"}

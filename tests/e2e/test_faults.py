@@ -174,6 +174,7 @@ STOPS = {
     "bad key": (api_error(401, "Incorrect key"), 1, "wants a key for openai/m: set OPENAI_API_KEY"),
     "bad key as 400": (Response(400, {"error": "Incorrect API key provided"}), 1, "key"),
     "no permission": (api_error(403, "Not in your region"), 1, "Not in your region"),
+    "banned": (api_error(403, "Your account has been closed under our usage policy"), 1, "closed"),
     "unknown model": (api_error(404, "No m", code="model_not_found"), 1, "check the model's name"),
     "unknown model as 400": (api_error(400, "Model Not Exist"), 1, "Model Not Exist"),
     "bad field": (api_error(400, "No", code="unknown_parameter", param="top_k"), 1, "unknown_p"),

@@ -12,7 +12,8 @@ static void require_clean(Str text) {
 static void receive(Exchange *exchange, int status, Str content_type, Str body, size_t step) {
     Receiver receiver = {0};
     receiver_start(&receiver, exchange, status, content_type);
-    for (size_t at = 0; at < body.len && receiver_feed(&receiver, str_slice(body, at, at + step));) {
+    for (size_t at = 0;
+         at < body.len && receiver_feed(&receiver, str_slice(body, at, at + step));) {
         at += step;
     }
     receiver_finish(&receiver);
