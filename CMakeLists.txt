@@ -36,7 +36,7 @@ if(ICONV_LIBRARY)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|chem/helper)/[^/]*$")
 add_library(assay_core STATIC ${core_sources})
 target_include_directories(assay_core PUBLIC src)
 target_compile_definitions(assay_core PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
@@ -55,6 +55,8 @@ endforeach()
 if(ASSAY_TOOLS)
   file(CREATE_LINK "${ASSAY_TOOLS}" "${CMAKE_BINARY_DIR}/share/assay/tools" SYMBOLIC)
 endif()
+
+add_subdirectory(src/chem/helper)
 
 enable_testing()
 add_subdirectory(tests)

@@ -4,6 +4,8 @@ DEPS := $(CURDIR)/.deps
 BUILD_TOOLS := $(DEPS)/build/bin
 DEV_TOOLS := $(DEPS)/dev/bin
 JOBS ?= $(shell nproc)
+# CHEM=no leaves out RDKit and OpenBLAS, and with them the molecule metrics.
+CHEM_ENV := $(if $(filter no,$(CHEM)),,chem-env)
 
 # $(call cmake_build,FOLDER,CONFIGURE_OPTIONS,TARGETS)
 define cmake_build
@@ -18,28 +20,30 @@ define run_tests
 	ASSAY_BUILD=$(CURDIR)/$(1) $(DEV_TOOLS)/pytest --numprocesses $(JOBS) $(2)
 endef
 
-.PHONY: all demo test test-programs test-sanitized bench fuzz lint format clean build-env dev-env
+.PHONY: all demo test test-programs test-sanitized bench fuzz lint format clean
+.PHONY: build-env dev-env chem-env
 
-all: build-env
+all: build-env $(CHEM_ENV)
 	$(call cmake_build,build,,all)
 
-demo: all
+demo: build-env
+	$(call cmake_build,build,,assay)
 	@scripts/demo.sh
 
-test-programs: build-env dev-env
+test-programs: build-env dev-env $(CHEM_ENV)
 	$(call cmake_build,build,,all test-programs)
 
 test: test-programs
 	$(call run_tests,build,)
 
 # The real model's time goes to llama-server, which the sanitizers do not see.
-test-sanitized: build-env dev-env
+test-sanitized: build-env dev-env $(CHEM_ENV)
 	$(call cmake_build,build-sanitized,-DASSAY_SANITIZE=address$(comma)undefined,all test-programs)
 	$(call run_tests,build-sanitized,-m "not slow")
 
 # BENCHES="engine reader" picks among bench/*.py.
 BENCHES ?= engine reader
-bench: build-env dev-env
+bench: build-env dev-env $(CHEM_ENV)
 	$(call cmake_build,build,,all bench-programs)
 	@set -e; for name in $(BENCHES); do printf '\n== %s\n' $$name; $(DEV_TOOLS)/python bench/$$name.py; done
 
@@ -60,7 +64,7 @@ format: dev-env
 clean:
 	rm -rf build build-*
 
-build-env dev-env: %-env:
+build-env dev-env chem-env: %-env:
 	@scripts/make-env.sh env/$*.lock $(DEPS)/$*
 
 comma := ,

@@ -3,6 +3,7 @@
 #ifndef ASSAY_CHEM_CORPUS_H
 #define ASSAY_CHEM_CORPUS_H
 
+#include "base/buffer.h"
 #include "chem/molecule.h"
 
 typedef struct {
@@ -29,5 +30,9 @@ bool molecule_corpus_add(MoleculeCorpus *corpus, MoleculeStatus status, Str refe
 // Blocks for some milliseconds a molecule, and gets ChemNet's weights on first use. Missing weights
 // or a missing helper are no failure: they give a note. For the main thread only.
 bool molecule_corpus_finish(MoleculeCorpus *corpus, MoleculeFigures *figures, Error *error);
+
+// For `assay doctor`: says where FCD's weights are or will come from, or what is missing and the
+// cure. Makes no network call.
+bool molecule_fcd_check(Buffer *found, Error *fault);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/interrupt.h"
+#include "hub/hub.h"
 
 enum { MOST_HOPS = 10, MOST_RETRIES = 5, MOST_RECONNECTS = 2, LONGEST_WAIT = 330 };
 
@@ -93,7 +94,7 @@ void hub_append_encoded(Buffer *out, const char *text, const char *kept) {
     }
 }
 
-static bool is_offline(void) {
+bool hub_is_offline(void) {
     static const char *const truths[] = {"1", "true", "yes", "on"};
     for (size_t i = 0; i < COUNT_OF(truths); i++) {
         if (str_equal_nocase(variable("HF_HUB_OFFLINE"), str_from(truths[i]))) {
@@ -246,7 +247,7 @@ static bool pause_for(double seconds, Error *error) {
 }
 
 bool hub_client_send(HubClient *client, const HubRequest *request, Error *error) {
-    client->unreachable = is_offline();
+    client->unreachable = hub_is_offline();
     if (client->unreachable) {
         return error_set(error, ERROR_FAILED,
                          "it is not in the cache, and HF_HUB_OFFLINE forbids a download");

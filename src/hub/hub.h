@@ -5,6 +5,9 @@
 
 #include "base/file.h"
 
+// Whether HF_HUB_OFFLINE forbids downloads.
+bool hub_is_offline(void);
+
 typedef enum { HUB_DATASET, HUB_MODEL } HubKind;
 
 // One file of a Hugging Face repository. `revision` is a commit, a branch or a tag.

@@ -5,6 +5,7 @@
 
 #include "base/json_writer.h"
 #include "base/paths.h"
+#include "chem/corpus.h"
 #include "model/model.h"
 
 // Writes what was found, or gives false with what is wrong and its cure in `fault`.
@@ -60,6 +61,12 @@ static bool check_parquet(Buffer *found, Error *fault) {
     return check_program("duckdb", "put the duckdb command on PATH", found, fault);
 }
 
+static bool check_molecules(Buffer *found, Error *fault) {
+    const char *version = molecule_rdkit_version(fault);
+    buffer_printf(found, "RDKit %s", version ? version : "");
+    return version != NULL;
+}
+
 static bool check_keys(Buffer *found, Error *fault) {
     ProviderInfo provider;
     for (size_t i = 0; model_provider_info(i, &provider); i++) {
@@ -81,6 +88,7 @@ static const struct {
     {"starter sets and prompts", check_assets}, {"cache for downloads", check_cache},
     {"local models", check_local_model},        {"converting weights", check_conversion},
     {"Parquet files", check_parquet},           {"hosted models", check_keys},
+    {"molecule metrics", check_molecules},      {"FCD of molecules", molecule_fcd_check},
 };
 
 json_t *doctor_examine(Error *error) {

@@ -9,6 +9,7 @@ static const struct {
 } kinds[] = {
     {"choice", metric_file_choice},
     {"refusal", metric_file_refusal},
+    {"molecule", metric_file_molecule},
 };
 
 static MetricKindScorer *find_kind(const char *name, Error *error) {

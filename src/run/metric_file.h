@@ -28,5 +28,6 @@ bool metric_file_end_row(MetricFile *file, Error *error);
 typedef bool MetricKindScorer(MetricFile *file, Error *error);
 MetricKindScorer metric_file_choice;
 MetricKindScorer metric_file_refusal;
+MetricKindScorer metric_file_molecule;
 
 #endif

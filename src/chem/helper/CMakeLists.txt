@@ -1,0 +1,52 @@
+# The two programs that hold RDKit and BLAS. Each is built if its libraries are there, and assay
+# works without them.
+set(where)
+if(ASSAY_CHEM_PREFIX)
+  # Only there, as one distribution's C++ libraries do not work with another's.
+  set(where PATHS "${ASSAY_CHEM_PREFIX}" NO_DEFAULT_PATH)
+  set(CMAKE_BUILD_RPATH "${ASSAY_CHEM_PREFIX}/lib" ${CMAKE_BUILD_RPATH})
+  # Has CMake look again when the prefix is installed after the first build.
+  file(GLOB unused CONFIGURE_DEPENDS "${ASSAY_CHEM_PREFIX}/conda-meta/*.json")
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/share/assay/helpers")
+
+# Makes a target for some headers and libraries, unless one of them is missing.
+function(find_dependency target)
+  cmake_parse_arguments(PARSE_ARGV 1 wanted "" "" "HEADERS;LIBRARIES")
+  foreach(header ${wanted_HEADERS})
+    unset(found)
+    find_path(found ${header} ${where} PATH_SUFFIXES include include/rdkit rdkit NO_CACHE)
+    list(APPEND folders ${found})
+  endforeach()
+  foreach(library ${wanted_LIBRARIES})
+    unset(found)
+    find_library(found ${library} ${where} PATH_SUFFIXES lib NO_CACHE)
+    list(APPEND libraries ${found})
+  endforeach()
+  if(NOT "${folders};${libraries}" MATCHES NOTFOUND)
+    add_library(${target} INTERFACE IMPORTED)
+    target_include_directories(${target} INTERFACE ${folders})
+    target_link_libraries(${target} INTERFACE ${libraries})
+  endif()
+endfunction()
+
+find_dependency(rdkit HEADERS GraphMol/inchi.h boost/version.hpp
+                LIBRARIES RDKitRDInchiLib RDKitFingerprints RDKitSmilesParse RDKitGraphMol
+                          RDKitDataStructs RDKitRDGeneral)
+if(TARGET rdkit)
+  enable_language(CXX)
+  add_executable(assay-rdkit rdkit_main.c rdkit_shim.cpp)
+  set_target_properties(assay-rdkit PROPERTIES CXX_STANDARD 20 CXX_SCAN_FOR_MODULES OFF)
+  # The work is done inside RDKit's libraries, so the shim is built for a short compile.
+  set_source_files_properties(rdkit_shim.cpp PROPERTIES COMPILE_OPTIONS "-O1;-g0;-fno-sanitize=all")
+  target_link_libraries(assay-rdkit PRIVATE rdkit assay_core)
+endif()
+
+find_dependency(blas HEADERS cblas.h lapacke.h LIBRARIES openblas)
+if(TARGET blas)
+  # Debian keeps LAPACKE in a library of its own.
+  find_dependency(lapacke LIBRARIES lapacke)
+  add_executable(assay-fcd fcd_main.c chemnet.c frechet.c)
+  set_source_files_properties(chemnet.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+  target_link_libraries(assay-fcd PRIVATE blas $<TARGET_NAME_IF_EXISTS:lapacke> assay_core)
+endif()

@@ -1,0 +1,68 @@
+#include "metric/bleu.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int compare_grams(const void *a, const void *b) {
+    uint32_t x = *(const uint32_t *)a;
+    uint32_t y = *(const uint32_t *)b;
+    return (x > y) - (x < y);
+}
+
+// Packs each n-gram into a number, and gives their count.
+static size_t sorted_grams(Str text, size_t order, uint32_t *grams) {
+    size_t count = 0;
+    for (; count + order <= text.len; count++) {
+        grams[count] = 0;
+        memcpy(&grams[count], text.ptr + count, order);
+    }
+    qsort(grams, count, sizeof *grams, compare_grams);
+    return count;
+}
+
+bool bleu_count(Str reference, Str prediction, Bleu *pair, Error *error) {
+    uint32_t *wanted = calloc(reference.len + prediction.len + 1, sizeof *wanted);
+    if (!wanted) {
+        return error_memory(error);
+    }
+    uint32_t *given = wanted + reference.len;
+    *pair = (Bleu){.reference_length = (int64_t)reference.len,
+                   .prediction_length = (int64_t)prediction.len};
+    for (size_t order = 1; order <= BLEU_ORDERS; order++) {
+        size_t wanted_count = sorted_grams(reference, order, wanted);
+        size_t given_count = sorted_grams(prediction, order, given);
+        for (size_t i = 0, j = 0; i < wanted_count && j < given_count;) {
+            int comparison = compare_grams(&wanted[i], &given[j]);
+            pair->matches[order - 1] += comparison == 0;
+            i += comparison <= 0;
+            j += comparison >= 0;
+        }
+        pair->totals[order - 1] = given_count > 0 ? (int64_t)given_count : 1;
+    }
+    free(wanted);
+    return true;
+}
+
+void bleu_add(Bleu *corpus, const Bleu *pair) {
+    for (size_t i = 0; i < BLEU_ORDERS; i++) {
+        corpus->matches[i] += pair->matches[i];
+        corpus->totals[i] += pair->totals[i];
+    }
+    corpus->reference_length += pair->reference_length;
+    corpus->prediction_length += pair->prediction_length;
+}
+
+double bleu_score(const Bleu *corpus) {
+    if (corpus->totals[0] == 0) {
+        return NAN;
+    }
+    double logarithm = 0;
+    for (size_t i = 0; i < BLEU_ORDERS; i++) {
+        if (corpus->matches[i] == 0) {
+            return 0;
+        }
+        logarithm += log((double)corpus->matches[i] / (double)corpus->totals[i]) / BLEU_ORDERS;
+    }
+    double shortfall = 1 - (double)corpus->reference_length / (double)corpus->prediction_length;
+    return exp(logarithm + fmin(shortfall, 0));
+}
