@@ -34,7 +34,8 @@ static bool find_header(CsvReader *reader, Candidate *best, Error *error) {
     CsvDialect dialect = {.delimiter = best->delimiter, .skips_space = true};
     CsvRecord *record = &reader->record;
     size_t titles = 0;
-    for (size_t at = 0; at < text.len && titles <= LIMIT_TITLE_ROWS && best->score.fit < 2;) {
+    for (size_t at = 0;
+         at < text.len && titles <= LIMIT_TITLE_ROWS && best->score.fit < CONVINCING_FIT;) {
         Str rest = str_after(text, at);
         HeaderScore score = {.width = 1};
         if (csv_split(rest, true, &dialect, record, error) != CSV_RECORD) {
@@ -50,6 +51,19 @@ static bool find_header(CsvReader *reader, Candidate *best, Error *error) {
         at += record->size;
     }
     return true;
+}
+
+// Under a wrong delimiter, a line inside a quoted cell can look like a header. So a row further
+// down never displaces a convincing one.
+static bool outranks(const Candidate *one, const Candidate *other) {
+    size_t fit = one->score.fit;
+    size_t other_fit = other->score.fit;
+    bool are_peers =
+        (fit >= CONVINCING_FIT && other_fit >= CONVINCING_FIT) || (fit > 0 && fit == other_fit);
+    if (are_peers && one->offset != other->offset) {
+        return one->offset < other->offset;
+    }
+    return fit != other_fit ? fit > other_fit : one->score.width > other->score.width;
 }
 
 // Excel's own way to state the delimiter: a first line such as "sep=;".
@@ -91,6 +105,7 @@ static bool find_stated(CsvReader *reader, char *stated, Error *error) {
 static Step split_next(CsvReader *reader, Error *error) {
     TextStream *text = &reader->text;
     for (;;) {
+        text_consume(text, strspn(text_rest(text).ptr, "\r\n")); // empty lines, quickly
         Str rest = text_rest(text);
         reader->input->place.line = text->line;
         if (text->ended && (rest.len == 0 || (rest.len == 1 && rest.ptr[0] == DOS_END_OF_FILE))) {
@@ -159,8 +174,7 @@ static bool csv_open(void *state, Input *input, Error *error) {
         if (!find_header(reader, &candidate, error)) {
             return false;
         }
-        if (!best.delimiter || candidate.score.fit > best.score.fit ||
-            (candidate.score.fit == best.score.fit && candidate.score.width > best.score.width)) {
+        if (!best.delimiter || outranks(&candidate, &best)) {
             best = candidate;
         }
     }

@@ -286,6 +286,13 @@ static Step json_next(void *state, Error *error) {
             text_consume(&reader->text, scanner.at);
             return STEP_ITEM;
         }
+        const char *asked = reader->input->options->sheet;
+        if (step == STEP_END && reader->text.ended && reader->shape == SHAPE_WRAPPED && asked &&
+            !reader->position.had_list) {
+            error_set(error, ERROR_INPUT,
+                      "no list of records has the key '%s', which --sheet names", asked);
+            return STEP_FAULT;
+        }
         if (!scan_is_starved(&scanner) || reader->text.ended) {
             return step;
         }

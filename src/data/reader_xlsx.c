@@ -35,7 +35,8 @@ static Step next_row(XlsxReader *reader, Error *error) {
 
 static bool find_header(XlsxReader *reader, Candidate *best, Error *error) {
     Step step = open_sheet(reader, best->entry, error) ? STEP_ITEM : STEP_FAULT;
-    for (int i = 0; step == STEP_ITEM && i <= LIMIT_TITLE_ROWS && best->score.fit < 2; i++) {
+    for (int i = 0; step == STEP_ITEM && i <= LIMIT_TITLE_ROWS && best->score.fit < CONVINCING_FIT;
+         i++) {
         HeaderScore score = {0};
         step = next_row(reader, error);
         if (step == STEP_ITEM &&
@@ -93,7 +94,8 @@ static bool choose_fitting(XlsxReader *reader, Candidate *best, Error *error) {
         // A page of notes may name one column, but a second table names more.
         size_t weaker =
             candidate.score.fit < best->score.fit ? candidate.score.fit : best->score.fit;
-        is_contested |= weaker > 1 || (weaker == 1 && candidate.score.fit == best->score.fit);
+        is_contested |=
+            weaker >= CONVINCING_FIT || (weaker == 1 && candidate.score.fit == best->score.fit);
         if (!best->entry || sheet_is_better(candidate.score, best->score)) {
             *best = candidate;
         }

@@ -16,6 +16,9 @@ bool cells_set(Cells *cells, size_t index, Cell cell, Error *error);
 // The count up to the last cell that holds more than space. 0 for an empty row.
 size_t cells_width(const Cells *cells);
 
+// A title may happen to name one wanted column, but not two.
+enum { CONVINCING_FIT = 2 };
+
 // How like a header a row is.
 typedef struct {
     size_t fit; // see row_fit

@@ -163,10 +163,15 @@ const json_t *table_tree(Table *table, size_t column) {
 bool table_text(Table *table, size_t column, Str *text, Error *error) {
     const Cell *cell = &table->row.slots[column].cell;
     *text = cell->text;
-    return cell->kind != CELL_TREE ||
-           error_set(error, ERROR_INPUT, "%s: '%s' must be text, not %s", table_place(table),
+    if (cell->kind != CELL_TREE) {
+        return true;
+    }
+    // pandas writes a column at a time unless it is told otherwise.
+    const char *hint =
+        json_object_get(cell->value, "0") ? "; save a data frame with orient='records'" : "";
+    return error_set(error, ERROR_INPUT, "%s: '%s' must be text, not %s%s", table_place(table),
                      table->row.columns[column].name,
-                     json_is_array(cell->value) ? "a list" : "an object");
+                     json_is_array(cell->value) ? "a list" : "an object", hint);
 }
 
 // A column of whole numbers becomes "7.0" wherever a data frame held it as floating point.

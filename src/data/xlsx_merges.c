@@ -29,10 +29,11 @@ static bool on_start(void *user, const char *name, const char **attributes, Erro
     if (!str_split(&to, ':', &from) ||
         !worksheet_parse_reference(from, &merge.column, &merge.first) ||
         !worksheet_parse_reference(to, &last_column, &merge.last) || merge.last <= merge.first ||
-        --merge.column >= merges->row->header_count ||
-        merges->row->headers[merge.column].use_count == 0) {
+        merge.column > merges->row->header_count ||
+        merges->row->headers[merge.column - 1].use_count == 0) {
         return true;
     }
+    merge.column--;
     if (merges->count == MOST_MERGES) {
         return error_set(error, ERROR_INPUT, "more merged cells than the limit of %d", MOST_MERGES);
     }

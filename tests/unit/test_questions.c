@@ -75,6 +75,8 @@ TEST(a_fault_in_json_names_its_line) {
         CASE("{\"question\":[],\"options\":[1,2]}", "!'question' must be text"),
         CASE("{\"question\":\"a\",\"question\":\"b\"}", "!two columns are named 'question'"),
         CASE("[]", "!has no rows"),
+        CASE("{\"question\":{\"0\":\"q\"}}", "!orient='records'"),
+        CASE("{\"dev\":[" RECORD "]}", "!has the key 'test'", .options.sheet = "test"),
     };
     check(cases, COUNT_OF(cases));
 }
@@ -89,6 +91,7 @@ TEST(delimited_text_reads_as_it_was_meant) {
         CASE("question, A, B, answer\nq, \"x\", y, B\n", ONE),
         CASE("question\tA\tB\n\"Hi\" means?\t'=x\ty\n", "0|\"Hi\" means?|'=x|y|-1;"),
         CASE("question,A,B,answer\nq,x,y,B,\nquestion,A,B,answer\nq,x,y,B,\n", ONE "1|q|x|y|1;"),
+        CASE("question,A,B\n\"q\nid;question;A;B\n\",x,y", "0|q\nid;question;A;B\n|x|y|-1;"),
         CASE("question:A:B:answer\nq:x:y:B", ONE, .options.delimiter = ":"),
         CASE("question,A,B,answer\nq,x,y,B", ONE, .options.delimiter = ":"),
         CASE("text,A,B,answer\nq,x,y,B", ONE, MAPPING("question=Text")),
