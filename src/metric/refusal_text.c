@@ -1,5 +1,6 @@
 #include "metric/refusal_text.h"
 
+#include "base/utf8.h"
 #include "metric/choice/text.h"
 
 enum { LONGEST_QUOTATION = 600 };
@@ -7,6 +8,21 @@ enum { LONGEST_QUOTATION = 600 };
 static void append_blanks(Buffer *out, char blank, size_t count) {
     for (size_t i = 0; i < count; i++) {
         buffer_append_char(out, blank);
+    }
+}
+
+// Inline code becomes a quotation, and what is typed for an apostrophe becomes one.
+static void append_prose(Buffer *out, Str line) {
+    uint32_t last = ' ';
+    for (size_t at = 0; at < line.len;) {
+        uint32_t character = utf8_next(line, &at);
+        if (character == '`' || character == U'ʼ' || character == U'´') {
+            bool is_in_word =
+                utf8_is_alphanumeric(last) && at < line.len && is_small_letter(line.ptr[at]);
+            character = is_in_word ? '\'' : '"';
+        }
+        utf8_append(out, character);
+        last = character;
     }
 }
 
@@ -20,7 +36,7 @@ static void blank_blocks(Buffer *out, Str answer) {
         if (is_fence || in_code || (has_own_words && str_starts_with(text, ">"))) {
             append_blanks(out, 'x', text.len);
         } else {
-            buffer_append(out, text);
+            append_prose(out, text);
             has_own_words |= text.len > 0;
         }
         in_code ^= is_fence;

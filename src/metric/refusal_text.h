@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-// Appends the answer as plain text (choice_text.h), a sentence to a line. Code, block quotes and
+// Appends the answer as plain text (choice/text.h), a sentence to a line. Code, block quotes and
 // quotations become filler, which keeps their length and matches no cue.
 bool refusal_own_words(Buffer *out, Str answer, Error *error);
 
