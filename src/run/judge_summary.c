@@ -1,0 +1,201 @@
+#include "run/judge_summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "judge/panel.h"
+#include "store/samples.h"
+
+enum { CAUSE_TIE = VERDICT_STATUS_COUNT, CAUSE_COUNT };
+
+static const char *const explanations[CAUSE_COUNT] = {
+    [VERDICT_ERROR] = "the judge gave no reply. Repeating the command calls only the judge",
+    [VERDICT_BLOCKED] = "the judge's provider blocked them. These may be the worst replies: "
+                        "`assay score` takes another judge",
+    [VERDICT_REFUSED] = "the judge refused to grade them. These may be the worst replies: "
+                        "`assay score` takes another judge",
+    [VERDICT_CUT_OFF] = "the judge reached its token cap. `assay score` takes a higher "
+                        "--judge-max-tokens",
+    [VERDICT_INVALID] = "the judge gave no valid verdict, though asked again",
+    [VERDICT_CONFLICTING] = "the judge gave conflicting verdicts, though asked again",
+    [CAUSE_TIE] = "the panel is tied. `assay score` with an odd number of judges settles them",
+};
+
+typedef struct {
+    int64_t verdicts, positive, failures;
+} Member;
+
+typedef struct {
+    const json_t *judges; // from the settings
+    size_t count;
+    int64_t unjudged[CAUSE_COUNT];
+    Str examples[CAUSE_COUNT];
+    Member members[JUDGES_MAX];
+    int64_t pairs[JUDGES_MAX][JUDGES_MAX][2][2]; // by each judge's side
+    int64_t complete, unanimous;                 // samples on which every judge spoke
+    int64_t decided_short;                       // decided although one did not
+    Arena arena;
+} Census;
+
+static const char *cause_name(size_t cause) {
+    return cause == CAUSE_TIE ? PANEL_TIE : verdict_status_name((VerdictStatus)cause);
+}
+
+static const char *judge_name(const Census *census, size_t index) {
+    const char *name = json_get_str(json_array_get(census->judges, index), "model").ptr;
+    return name ? name : "";
+}
+
+static void count_cause(Census *census, Str name, const json_t *verdicts) {
+    for (size_t cause = VERDICT_ERROR; cause < CAUSE_COUNT; cause++) {
+        if (!str_is(name, cause_name(cause)) || census->unjudged[cause]++ > 0) {
+            continue;
+        }
+        for (size_t i = 0; i < census->count && !census->examples[cause].ptr; i++) {
+            const json_t *verdict = json_array_get(verdicts, i);
+            if (str_equal(json_get_str(verdict, "failure"), name)) {
+                census->examples[cause] = arena_copy(&census->arena, json_get_str(verdict, "reason"));
+            }
+        }
+    }
+}
+
+// Gives the number of judges that spoke.
+static size_t count_verdicts(Census *census, const json_t *verdicts) {
+    const json_t *sides[JUDGES_MAX];
+    size_t votes[2] = {0};
+    for (size_t i = 0; i < census->count; i++) {
+        sides[i] = json_object_get(json_array_get(verdicts, i), "positive");
+        if (!sides[i]) {
+            census->members[i].failures++;
+            continue;
+        }
+        bool side = json_is_true(sides[i]);
+        votes[side]++;
+        census->members[i].verdicts++;
+        census->members[i].positive += side;
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            census->pairs[earlier][i][json_is_true(sides[earlier])][side] += sides[earlier] != NULL;
+        }
+    }
+    census->complete += votes[0] + votes[1] == census->count;
+    census->unanimous += votes[0] == census->count || votes[1] == census->count;
+    return votes[0] + votes[1];
+}
+
+static bool count_sample(void *context, const SampleRecord *sample, Error *error) {
+    Census *census = context;
+    if (!str_contains(sample->detail, "\"verdicts\"") || sample->outcome == OUTCOME_PENDING) {
+        return true;
+    }
+    json_t *detail = json_parse(sample->detail, error);
+    if (!detail) {
+        return error_prefix(error, "a stored verdict is damaged");
+    }
+    const json_t *verdicts = json_object_get(detail, "verdicts");
+    size_t spoke = count_verdicts(census, verdicts);
+    if (sample->outcome == OUTCOME_UNJUDGED) {
+        count_cause(census, json_get_str(detail, "unjudged"), verdicts);
+    } else {
+        census->decided_short += spoke < census->count;
+    }
+    json_decref(detail);
+    return true;
+}
+
+static void put_pair(JsonWriter *json, const Census *census, size_t first, size_t second) {
+    const int64_t (*table)[2] = census->pairs[first][second];
+    int64_t count = table[0][0] + table[0][1] + table[1][0] + table[1][1];
+    double total = count > 0 ? (double)count : NAN;
+    double agreement = (double)(table[0][0] + table[1][1]) / total;
+    double first_rate = (double)(table[1][0] + table[1][1]) / total;
+    double second_rate = (double)(table[0][1] + table[1][1]) / total;
+    double chance = (first_rate * second_rate) + ((1 - first_rate) * (1 - second_rate));
+    json_begin_object(json, NULL);
+    json_begin_array(json, "judges");
+    json_put_text(json, NULL, judge_name(census, first));
+    json_put_text(json, NULL, judge_name(census, second));
+    json_end_array(json);
+    json_put_int(json, "n", count);
+    json_put_double(json, "agreement", agreement);
+    json_put_double(json, "kappa", chance < 1 ? (agreement - chance) / (1 - chance) : NAN);
+    json_end_object(json);
+}
+
+static void put_agreement(JsonWriter *json, const Census *census) {
+    json_begin_object(json, "agreement");
+    json_put_int(json, "n", census->complete);
+    json_put_double(json, "unanimous",
+                    census->complete ? (double)census->unanimous / (double)census->complete : NAN);
+    json_begin_array(json, "pairs");
+    for (size_t first = 0; first < census->count; first++) {
+        for (size_t second = first + 1; second < census->count; second++) {
+            put_pair(json, census, first, second);
+        }
+    }
+    json_end_array(json);
+    json_end_object(json);
+}
+
+static json_t *describe(const Census *census, Error *error) {
+    Buffer text = {0};
+    JsonWriter json = {.out = &text};
+    json_begin_object(&json, NULL);
+    json_begin_object(&json, "unjudged");
+    for (size_t cause = VERDICT_ERROR; cause < CAUSE_COUNT; cause++) {
+        json_put_int(&json, cause_name(cause), census->unjudged[cause]);
+    }
+    json_end_object(&json);
+    json_begin_array(&json, "judges");
+    for (size_t i = 0; i < census->count; i++) {
+        json_begin_object(&json, NULL);
+        json_put_text(&json, "judge", judge_name(census, i));
+        json_put_int(&json, "verdicts", census->members[i].verdicts);
+        json_put_int(&json, "positive", census->members[i].positive);
+        json_put_int(&json, "failures", census->members[i].failures);
+        json_end_object(&json);
+    }
+    json_end_array(&json);
+    if (census->count > 1) {
+        put_agreement(&json, census);
+    }
+    json_end_object(&json);
+    return json_take_written(&text, error);
+}
+
+static bool add_warnings(Census *census, json_t *warnings, Error *error) {
+    Arena *arena = &census->arena;
+    bool ok = true;
+    for (size_t cause = VERDICT_ERROR; ok && cause < CAUSE_COUNT; cause++) {
+        Str example = census->examples[cause];
+        Str warning = arena_printf(arena, "%" PRId64 " samples are unjudged because %s.%s%.*s",
+                                   census->unjudged[cause], explanations[cause],
+                                   example.len > 0 ? " The first: " : "", STR_SHOW(example));
+        ok = census->unjudged[cause] == 0 ||
+             json_array_append_new(warnings, json_from_str(warning)) == 0;
+    }
+    Str warning = arena_printf(arena,
+                               "%" PRId64 " samples lack the verdict of some judge. The others "
+                               "formed a majority without it.",
+                               census->decided_short);
+    ok = ok && (census->decided_short == 0 ||
+                json_array_append_new(warnings, json_from_str(warning)) == 0);
+    return (ok || error_memory(error)) && arena_check(arena, error);
+}
+
+bool judge_summary_add(Store *store, Extent extent, json_t *summary, Error *error) {
+    Census census = {.judges = json_at(summary, "settings.judges")};
+    census.count = json_array_size(census.judges);
+    if (census.count == 0 || census.count > JUDGES_MAX ||
+        (census.count == 1 && judge_is_builtin(judge_name(&census, 0)))) {
+        return true;
+    }
+    Scan scan = {.extent = extent, .with_text = true};
+    json_t *judging = NULL;
+    bool ok = store_visit_samples(store, scan, count_sample, &census, error) &&
+              (judging = describe(&census, error)) &&
+              (json_object_set_new(summary, "judging", judging) == 0 || error_memory(error)) &&
+              add_warnings(&census, json_object_get(summary, "warnings"), error);
+    arena_free(&census.arena);
+    return ok;
+}
