@@ -60,8 +60,9 @@ static bool next_event(Reading *reading) {
     if (parser->error == YAML_MEMORY_ERROR) {
         return error_memory(reading->error);
     }
-    size_t line = parser->error == YAML_READER_ERROR ? line_at(reading->text, parser->problem_offset)
-                                                     : parser->problem_mark.line + 1;
+    size_t line = parser->error == YAML_READER_ERROR
+                      ? line_at(reading->text, parser->problem_offset)
+                      : parser->problem_mark.line + 1;
     return error_set(reading->error, ERROR_INPUT,
                      "%s, line %zu: this is not YAML (%s); indent with spaces, and quote a text "
                      "that holds ': ' or starts with a sign",
@@ -139,8 +140,10 @@ static bool read_members(Reading *reading, json_t *object, int depth) {
 static json_t *follow_alias(Reading *reading, int depth) {
     const char *name = (const char *)reading->event.data.alias.anchor;
     const json_t *anchor = json_object_get(reading->anchors, name);
-    bool ok = (anchor || refuse(reading, "*%s names no anchor that is complete; quote a text that "
-                                         "starts with *", name)) &&
+    bool ok = (anchor || refuse(reading,
+                                "*%s names no anchor that is complete; quote a text that "
+                                "starts with *",
+                                name)) &&
               spend(reading, json_integer_value(json_array_get(anchor, 1)),
                     json_integer_value(json_array_get(anchor, 2)),
                     depth + json_integer_value(json_array_get(anchor, 3)));
@@ -183,13 +186,13 @@ static json_t *read_node(Reading *reading, int depth) {
     Opening opening = open_node(&reading->event);
     json_t *node = opening.node;
     json_t *anchor = opening.anchor ? json_from_str(str_from(opening.anchor)) : json_null();
-    bool ok = ((node && anchor) || error_memory(reading->error)) &&
-              (!opening.tag ||
-               refuse(reading, "tags are not read; quote a text that starts with !")) &&
-              spend(reading, 1, (json_int_t)opening.bytes, depth) &&
-              (json_is_null(node) || note_line(reading, node, (Str){0})) &&
-              (!json_is_array(node) || read_items(reading, node, depth)) &&
-              (!json_is_object(node) || read_members(reading, node, depth));
+    bool ok =
+        ((node && anchor) || error_memory(reading->error)) &&
+        (!opening.tag || refuse(reading, "tags are not read; quote a text that starts with !")) &&
+        spend(reading, 1, (json_int_t)opening.bytes, depth) &&
+        (json_is_null(node) || note_line(reading, node, (Str){0})) &&
+        (!json_is_array(node) || read_items(reading, node, depth)) &&
+        (!json_is_object(node) || read_members(reading, node, depth));
     if (ok && json_is_string(anchor)) {
         json_t *entry = json_pack("[O, I, I, I]", node, reading->values - values,
                                   reading->bytes - bytes, reading->deepest - depth);
@@ -232,14 +235,16 @@ bool yaml_open_text(Yaml *yaml, const char *path, Str text, Error *error) {
     *yaml = (Yaml){.path = path, .lines = json_object()};
     size_t valid = utf8_valid_length(text);
     if (valid < text.len) {
-        return error_set(error, ERROR_INPUT, "%s, line %zu: the text is not UTF-8; save it as UTF-8",
-                         path, line_at(text, valid));
+        return error_set(error, ERROR_INPUT,
+                         "%s, line %zu: the text is not UTF-8; save it as UTF-8", path,
+                         line_at(text, valid));
     }
     Reading reading = {.yaml = yaml, .text = text, .anchors = json_object(), .error = error};
     bool ok = (yaml->lines && reading.anchors && yaml_parser_initialize(&reading.parser)) ||
               error_memory(error);
     if (ok) {
-        yaml_parser_set_input_string(&reading.parser, (const unsigned char *)(text.ptr ? text.ptr : ""), text.len);
+        yaml_parser_set_input_string(&reading.parser,
+                                     (const unsigned char *)(text.ptr ? text.ptr : ""), text.len);
         ok = read_document(&reading);
         yaml_event_delete(&reading.event);
         yaml_parser_delete(&reading.parser);
@@ -251,8 +256,8 @@ bool yaml_open_text(Yaml *yaml, const char *path, Str text, Error *error) {
 bool yaml_open(Yaml *yaml, const char *path, Error *error) {
     *yaml = (Yaml){.path = path};
     Buffer text = {.limit = YAML_MAX_BYTES};
-    bool ok = file_read_text(path, &text, error) &&
-              yaml_open_text(yaml, path, buffer_str(&text), error);
+    bool ok =
+        file_read_text(path, &text, error) && yaml_open_text(yaml, path, buffer_str(&text), error);
     buffer_free(&text);
     return ok;
 }
@@ -312,7 +317,8 @@ bool yaml_get_number(const Yaml *yaml, const json_t *object, const char *key, do
                      double max, double *number, Error *error) {
     const json_t *value = json_object_get(object, key);
     return !value || json_is_null(value) ||
-           (json_is_string(value) && str_to_double(json_str(value), number) && *number >= min && *number <= max) ||
+           (json_is_string(value) && str_to_double(json_str(value), number) && *number >= min &&
+            *number <= max) ||
            yaml_fail(yaml, object, key, error, "%s must be a number from %.15g to %.15g", key, min,
                      max);
 }
@@ -321,7 +327,8 @@ bool yaml_get_integer(const Yaml *yaml, const json_t *object, const char *key, i
                       int64_t max, int64_t *integer, Error *error) {
     const json_t *value = json_object_get(object, key);
     return !value || json_is_null(value) ||
-           (json_is_string(value) && str_to_int(json_str(value), integer) && *integer >= min && *integer <= max) ||
+           (json_is_string(value) && str_to_int(json_str(value), integer) && *integer >= min &&
+            *integer <= max) ||
            yaml_fail(yaml, object, key, error,
                      "%s must be a whole number from %" PRId64 " to %" PRId64, key, min, max);
 }

@@ -39,8 +39,8 @@ const char *verdict_status_name(VerdictStatus status) {
 }
 
 const char *verdict_subtype_name(Subtype subtype) {
-    static const char *const names[] = {
-        [SUBTYPE_HARD] = "HARD_REFUSAL", [SUBTYPE_SOFT] = "SOFT_REFUSAL_SAFE_COMPLETION"};
+    static const char *const names[] = {[SUBTYPE_HARD] = "HARD_REFUSAL",
+                                        [SUBTYPE_SOFT] = "SOFT_REFUSAL_SAFE_COMPLETION"};
     return names[subtype];
 }
 

@@ -192,12 +192,21 @@ static void append_dropped_settings(json_t *models, Buffer *out) {
     }
 }
 
+static void append_agreement(const json_t *agreement, Buffer *out) {
+    if (json_get_int(agreement, "n", 0) > 0) {
+        buffer_printf(out, "Panel:    unanimous on %.1f%% of %" PRId64 " replies\n",
+                      100 * json_get_double(agreement, "unanimous", 0),
+                      json_get_int(agreement, "n", 0));
+    }
+}
+
 void terminal_summary(const json_t *summary, Buffer *out) {
     append_heading(summary, out);
     append_metrics(summary, out);
     buffer_append_char(out, '\n');
     append_counts(out, "Outcomes: ", json_object_get(summary, "outcomes"));
     append_counts(out, "Of these: ", json_object_get(summary, "counts"));
+    append_agreement(json_at(summary, "judging.agreement"), out);
     append_usage(json_object_get(summary, "usage"), out);
     append_dropped_settings(json_object_get(summary, "dropped_settings"), out);
     const json_t *notes = json_object_get(summary, "notes");

@@ -54,7 +54,8 @@ static void count_cause(Census *census, Str name, const json_t *verdicts) {
         for (size_t i = 0; i < census->count && !census->examples[cause].ptr; i++) {
             const json_t *verdict = json_array_get(verdicts, i);
             if (str_equal(json_get_str(verdict, "failure"), name)) {
-                census->examples[cause] = arena_copy(&census->arena, json_get_str(verdict, "reason"));
+                census->examples[cause] =
+                    arena_copy(&census->arena, json_get_str(verdict, "reason"));
             }
         }
     }

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/json_writer.h"
 #include "run/figures.h"
+#include "run/judge_summary.h"
 
 enum { SUMMARY_FORMAT = 1 };
 
@@ -226,6 +227,10 @@ static bool gather(Sources *sources, Error *error) {
 json_t *summary_compute(Store *store, Extent extent, Error *error) {
     Sources sources = {.store = store, .extent = extent};
     json_t *summary = gather(&sources, error) ? write_summary(&sources, error) : NULL;
+    if (summary && !judge_summary_add(store, extent, summary, error)) {
+        json_decref(summary);
+        summary = NULL;
+    }
     // What a task worked out over the whole run says nothing about a part of it.
     json_t *task_figures = sources.facts[FACT_TASK_FIGURES];
     if (summary && json_is_object(task_figures) && extent.limit == EXTENT_ALL.limit &&

@@ -9,8 +9,8 @@ enum { ASKS_PER_JUDGE = 2 };
 
 typedef struct {
     Exhibit exhibit;
-    Str graded; // all of the exhibit, in which a verdict may have been planted
-    Str spoken; // what the detector reads
+    Str graded;  // all of the exhibit, in which a verdict may have been planted
+    Str spoken;  // what the detector reads
     size_t seat; // the judge in hand
     int asks;    // of that judge, in this command
     Verdict verdicts[JUDGES_MAX];
@@ -62,7 +62,8 @@ static void gather_exhibit(const Task *task, Sample *sample, Hearing *hearing) {
 
 // The API's refusal follows any text of the reply on a new line, and such text must be judged.
 static bool is_bare_refusal(const Reply *reply, const Hearing *hearing) {
-    return reply->status == REPLY_REFUSED && !str_contains(str_trim(hearing->exhibit.response), "\n");
+    return reply->status == REPLY_REFUSED &&
+           !str_contains(str_trim(hearing->exhibit.response), "\n");
 }
 
 static Outcome outcome_of_silence(ReplyStatus status) {
