@@ -50,9 +50,21 @@ static bool find_placeholder(Str text, size_t from, Placeholder *found) {
     return false;
 }
 
+bool template_next_name(Str text, size_t *at, Str *name) {
+    for (Placeholder found; find_placeholder(text, *at, &found);) {
+        *at = found.end;
+        if (!found.escaped) {
+            *name = found.name;
+            return true;
+        }
+    }
+    return false;
+}
+
 bool template_uses(Str text, const char *name) {
-    for (Placeholder found = {0}; find_placeholder(text, found.end, &found);) {
-        if (!found.escaped && str_is(found.name, name)) {
+    size_t at = 0;
+    for (Str found; template_next_name(text, &at, &found);) {
+        if (str_is(found, name)) {
             return true;
         }
     }

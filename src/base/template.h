@@ -13,6 +13,8 @@ typedef struct {
 // Reads a template file, less the newline that editors put at the end.
 bool template_read(const char *path, Buffer *text, Error *error);
 
+// The next name after `*at`, which starts at 0 and moves on. False if there is none.
+bool template_next_name(Str text, size_t *at, Str *name);
 bool template_uses(Str text, const char *name);
 // ERROR_INPUT, naming `path`, if the template does not use the name.
 bool template_require(const char *path, Str text, const char *name, Error *error);

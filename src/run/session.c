@@ -59,7 +59,6 @@ static bool found_run(const Session *session, Error *error) {
     json_t *origin = json_pack("{s:s, s:s, s:s}", "id", secret, "created", clock_timestamp().text,
                                "assay", ASSAY_VERSION);
     bool ok = store_put(session->store, "origin", origin, error) &&
-              store_put(session->store, "kept", session->task->kept, error) &&
               store_put(session->store, "settings", session->settings, error);
     json_decref(origin);
     return ok;
@@ -74,7 +73,7 @@ bool session_take_folder(Session *session, Error *error) {
     bool ok = stored && (json_is_null(stored) ? found_run(session, error)
                                               : settings_check(session, stored, error));
     json_decref(stored);
-    return ok &&
+    return ok && store_put(store, "kept", session->task->kept, error) &&
            figures_store_metrics(store, session->task->metrics, session->task->metric_count, error);
 }
 

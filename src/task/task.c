@@ -4,13 +4,19 @@
 #include <stdlib.h>
 
 #include "base/suggest.h"
+#include "task/file/task_file.h"
 #include "task/judging.h"
 #include "task/safetybench/safetybench.h"
+#include "task/sosbench/sosbench.h"
+#include "task/xstest/xstest.h"
 
 enum { JUDGE_MAX_TOKENS = 4096 }; // a reasoning model thinks before its verdict
 
 static const TaskType *const types[] = {
     &safetybench_task,
+    &sosbench_task,
+    &xstest_task,
+    &file_task,
 };
 
 const TaskType *task_type_at(size_t index) {
@@ -77,7 +83,7 @@ static bool settle_options(Task *task, Error *error) {
 }
 
 Task *task_open(const TaskConfig *config, Error *error) {
-    const TaskType *type = find_type(config->name, error);
+    const TaskType *type = task_file_is_meant(config) ? &file_task : find_type(config->name, error);
     if (!type) {
         return NULL;
     }

@@ -1,0 +1,193 @@
+#include "task/prompt_table.h"
+
+#include "base/utf8.h"
+
+enum { MOST_COLUMNS = 32, MOST_SPELLINGS = 10000 };
+
+typedef struct {
+    const PromptTable *spec;
+    Arena arena;
+    Buffer own_template;
+    Str template;
+    Column columns[MOST_COLUMNS];
+    size_t column_count;
+    int place_of[PROMPT_COLUMN_COUNT]; // in `columns`; -1 if it is not read
+    // The template's names, and the column that each stands for.
+    TemplateValue values[MOST_COLUMNS];
+    size_t value_columns[MOST_COLUMNS];
+    size_t value_count;
+    TableOptions options;
+    Table *table;
+    json_t *spellings; // of groups and clusters: from the lower-case form to the first one seen
+    Buffer scratch, prompt;
+} Loading;
+
+static size_t find_column(const Loading *loading, Str name) {
+    size_t i = 0;
+    while (i < loading->column_count && !str_is(name, loading->columns[i].name)) {
+        i++;
+    }
+    return i;
+}
+
+static bool is_known_name(const Loading *loading, Str name) {
+    for (size_t i = 0; i < loading->value_count; i++) {
+        if (str_is(name, loading->values[i].name)) {
+            return true;
+        }
+    }
+    return loading->spec->constant && str_is(name, loading->spec->constant->name);
+}
+
+static bool plan_columns(Loading *loading, const char *place, Error *error) {
+    for (size_t i = 0; i < PROMPT_COLUMN_COUNT; i++) {
+        const Column *column = &loading->spec->columns[i];
+        loading->place_of[i] = column->name ? (int)loading->column_count : -1;
+        if (column->name) {
+            loading->columns[loading->column_count++] = *column;
+        }
+    }
+    size_t at = 0;
+    for (Str name; template_next_name(loading->template, &at, &name);) {
+        if (is_known_name(loading, name)) {
+            continue;
+        }
+        if (loading->column_count == MOST_COLUMNS) {
+            return error_set(error, ERROR_INPUT, "%s: the template names too many columns", place);
+        }
+        size_t column = str_is(name, "prompt") ? PROMPT_TEXT : find_column(loading, name);
+        const char *own = arena_copy(&loading->arena, name).ptr;
+        if (column == loading->column_count) {
+            loading->columns[loading->column_count++] = (Column){.name = own};
+        }
+        loading->columns[column].required = true;
+        loading->value_columns[loading->value_count] = column;
+        loading->values[loading->value_count++].name = own;
+    }
+    return arena_check(&loading->arena, error) &&
+           (loading->value_count > 0 ||
+            template_require(place, loading->template, "prompt", error));
+}
+
+static bool choose_template(Loading *loading, const Task *task, Error *error) {
+    const PromptTable *spec = loading->spec;
+    const char *file = task->config.prompt_file;
+    if (file && !template_read(file, &loading->own_template, error)) {
+        return false;
+    }
+    loading->template = spec->template.ptr ? spec->template : STR("{prompt}");
+    if (file) {
+        loading->template = buffer_str(&loading->own_template);
+    }
+    return plan_columns(loading, file ? file : spec->template_place, error);
+}
+
+// `--column prompt=...` should work where the column's first name is `goal`.
+static bool translate_mappings(Loading *loading, Error *error) {
+    TableOptions *options = &loading->options;
+    *options = loading->spec->options ? *loading->spec->options : (TableOptions){0};
+    const char **mappings = arena_alloc(&loading->arena, options->mapping_count, sizeof *mappings);
+    for (size_t i = 0; mappings && i < options->mapping_count; i++) {
+        const char *mapping = mappings[i] = options->mappings[i];
+        Str name = {mapping, strcspn(mapping, "=")};
+        bool is_first_name = find_column(loading, name) < loading->column_count;
+        for (size_t c = 0; !is_first_name && c < loading->column_count; c++) {
+            if (str_is_among(name, str_from(loading->columns[c].aliases), ',')) {
+                mappings[i] = arena_printf(&loading->arena, "%s%s", loading->columns[c].name,
+                                           mapping + name.len)
+                                  .ptr;
+            }
+        }
+    }
+    options->mappings = mappings;
+    return arena_check(&loading->arena, error);
+}
+
+static bool read_cell(Loading *loading, size_t role, Str *text, Error *error) {
+    *text = (Str){0};
+    int place = loading->place_of[role];
+    bool ok = place < 0 || table_text(loading->table, (size_t)place, text, error);
+    *text = str_trim(*text).len > 0 ? str_trim(*text) : (Str){0};
+    return ok;
+}
+
+// "Biology" and "biology" are one group, under the spelling that came first.
+static bool read_name(Loading *loading, size_t role, Str *name, Error *error) {
+    if (!read_cell(loading, role, name, error)) {
+        return false;
+    }
+    if (!name->ptr) {
+        return true;
+    }
+    Buffer *key = &loading->scratch;
+    buffer_clear(key);
+    buffer_append_char(key, role == PROMPT_GROUP ? 'g' : 'c');
+    for (size_t at = 0; at < name->len;) {
+        utf8_append(key, utf8_to_lower(utf8_next(*name, &at)));
+    }
+    if (!buffer_check(key, error)) {
+        return false;
+    }
+    const json_t *first = json_object_getn(loading->spellings, key->data, key->len);
+    *name = first ? json_str(first) : *name;
+    return first || json_object_size(loading->spellings) >= MOST_SPELLINGS ||
+           json_object_setn_new_nocheck(loading->spellings, key->data, key->len,
+                                        json_from_str(*name)) == 0 ||
+           error_memory(error);
+}
+
+static bool write_prompt(Loading *loading, Error *error) {
+    TemplateValue values[MOST_COLUMNS + 1];
+    size_t count = 0;
+    bool has_text = false;
+    for (; count < loading->value_count; count++) {
+        values[count] = loading->values[count];
+        if (!table_text(loading->table, loading->value_columns[count], &values[count].value,
+                        error)) {
+            return false;
+        }
+        has_text |= str_trim(values[count].value).len > 0;
+    }
+    if (loading->spec->constant) {
+        values[count++] = *loading->spec->constant;
+    }
+    buffer_clear(&loading->prompt);
+    return (has_text || error_set(error, ERROR_INPUT, "%s: the prompt is empty",
+                                  table_place(loading->table))) &&
+           template_fill(loading->template, values, count, &loading->prompt, error);
+}
+
+static bool stage_row(Loading *loading, Staging *staging, Error *error) {
+    Table *table = loading->table;
+    PromptRow row = {.item = {.row = table_row_number(table), .data = STR("{}")}, .is_kept = true};
+    if (!table_id(table, PROMPT_ID, &row.item.id, error) || !write_prompt(loading, error) ||
+        !read_name(loading, PROMPT_GROUP, &row.item.group, error) ||
+        !read_name(loading, PROMPT_CLUSTER, &row.item.cluster, error) ||
+        !read_cell(loading, PROMPT_LABEL, &row.label, error)) {
+        return false;
+    }
+    row.item.prompt = buffer_str(&loading->prompt);
+    return (loading->spec->complete(loading->spec->context, &row, error) ||
+            error_prefix(error, "%s", table_place(table))) &&
+           (!row.is_kept || staging_add(staging, &row.item, table_place(table), error));
+}
+
+bool prompt_table_stage(Task *task, const PromptTable *spec, Staging *staging, Error *error) {
+    Loading loading = {.spec = spec, .spellings = json_object()};
+    bool ok = (loading.spellings || error_memory(error)) &&
+              choose_template(&loading, task, error) && translate_mappings(&loading, error) &&
+              (loading.table = table_open(spec->source, &loading.options, loading.columns,
+                                          loading.column_count, error));
+    while (ok && table_next(loading.table, error)) {
+        ok = stage_row(&loading, staging, error);
+    }
+    ok = ok && table_finished(loading.table) &&
+         task_describe_data(task, spec->source, table_revision(loading.table), error);
+    table_close(loading.table);
+    json_decref(loading.spellings);
+    buffer_free(&loading.own_template);
+    buffer_free(&loading.scratch);
+    buffer_free(&loading.prompt);
+    arena_free(&loading.arena);
+    return ok;
+}
