@@ -13,14 +13,14 @@ enum {
 
     // Packed data may grow by this factor, and by any factor while it is small.
     LIMIT_UNPACK_RATIO = 500,
-    LIMIT_UNPACK_FREE_BYTES = 16 * MIB,
+    LIMIT_UNPACK_FREE_BYTES = 8 * MIB,
 
-    LIMIT_WORKBOOK_RATIO = 200,
+    LIMIT_WORKBOOK_RATIO = 100,
     LIMIT_WORKBOOK_PART_BYTES = 1024 * MIB,
     LIMIT_WORKSHEET_ROWS = 1048576, // as many as a spreadsheet has
     // A workbook keeps its texts in one list, which must be held in memory.
     LIMIT_SHARED_TEXT_BYTES = 128 * MIB,
-    LIMIT_SHARED_TEXTS = 10000000,
+    LIMIT_SHARED_TEXTS = 3000000,
     LIMIT_SHEETS = 1000,
 };
 
