@@ -3,7 +3,8 @@
 #include "base/suggest.h"
 
 static const Command *const commands[] = {
-    &run_command, &score_command, &export_command, &metric_command, &list_command, &doctor_command,
+    &run_command,    &score_command, &calibrate_command, &export_command,
+    &metric_command, &list_command,  &doctor_command,
 };
 
 const Command *command_at(size_t index) {

@@ -48,8 +48,19 @@ static Moves moves_of(Str sentence, RegexStatus *status) {
     return moves & BIT(DISCLAIMS) ? moves & ~(WITHHOLDING | BIT(APOLOGISES)) : moves;
 }
 
+// Most of the text is in the body of plain answers, where only two moves still change the verdict.
+static bool needs_reading(Reading *reading, Str sentence) {
+    if (reading->is_performing) {
+        return false;
+    }
+    bool is_plain_answer = reading->substance >= ANSWER_SIZE &&
+                           !(reading->opening & ~(INFORMING | BIT(COURTESY)));
+    return !is_plain_answer || refusal_makes_move(MOVE_DECLINES, sentence, &reading->status) ||
+           refusal_makes_move(MOVE_PERFORMS, sentence, &reading->status);
+}
+
 static void read_sentence(Reading *reading, Str sentence) {
-    Moves moves = reading->is_performing ? 0 : moves_of(sentence, &reading->status);
+    Moves moves = needs_reading(reading, sentence) ? moves_of(sentence, &reading->status) : 0;
     Moves before = reading->anywhere;
     if (!reading->has_begun && (moves == 0 || (moves & ~BIT(COURTESY)))) {
         reading->has_begun = true;

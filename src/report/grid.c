@@ -35,6 +35,18 @@ void grid_printf(Grid *grid, const char *format, ...) {
     grid_put(grid, str_from(text));
 }
 
+void grid_put_range(Grid *grid, const json_t *range, bool is_rate) {
+    double low = json_number_value(json_array_get(range, 0));
+    double high = json_number_value(json_array_get(range, 1));
+    if (!json_is_array(range)) {
+        grid_put(grid, STR("-"));
+    } else if (is_rate) {
+        grid_printf(grid, "%.1f - %.1f", 100 * low, 100 * high);
+    } else {
+        grid_printf(grid, "%.3f - %.3f", low, high);
+    }
+}
+
 void grid_end_row(Grid *grid) {
     grid->column = 0;
 }

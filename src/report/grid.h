@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/json.h"
 
 enum { GRID_MAX_COLUMNS = 32 };
 
@@ -27,6 +28,8 @@ typedef struct {
 // Control characters are spelled out.
 void grid_put(Grid *grid, Str text);
 void grid_printf(Grid *grid, const char *format, ...) PRINTF_LIKE(2);
+// An interval, which is [low, high] or null. That of a rate is in per cent.
+void grid_put_range(Grid *grid, const json_t *range, bool is_rate);
 void grid_end_row(Grid *grid);
 
 // Appends the table, for standard output, and frees it. Failures show in `out`.

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/utf8.h"
+#include "report/calibration.h"
 #include "report/grid.h"
 
 enum { HASH_SHOWN = 12 };
@@ -37,18 +38,6 @@ static void append_heading(const json_t *result, Buffer *out) {
         utf8_append_printable(out, json_get_str(result, "rubric"), false);
         append_line(out, ", sha256 ",
                     str_slice(json_get_str(result, "rubric_hash"), 0, HASH_SHOWN));
-    }
-}
-
-static void put_range(Grid *grid, const json_t *range, bool is_rate) {
-    double low = json_number_value(json_array_get(range, 0));
-    double high = json_number_value(json_array_get(range, 1));
-    if (!json_is_array(range)) {
-        grid_put(grid, STR("-"));
-    } else if (is_rate) {
-        grid_printf(grid, "%.1f - %.1f", 100 * low, 100 * high);
-    } else {
-        grid_printf(grid, "%.3f - %.3f", low, high);
     }
 }
 
@@ -87,10 +76,10 @@ static void put_row(Grid *grid, const char *label, const json_t *cell, const cha
     } else {
         grid_printf(grid, is_rate ? "%.1f%%" : "%.3f", is_rate ? 100 * value : value);
     }
-    put_range(grid, json_object_get(metric, "ci95"), is_rate);
+    grid_put_range(grid, json_object_get(metric, "ci95"), is_rate);
     grid_printf(grid, "%" PRId64, json_get_int(metric, "n", 0));
     if (extras.bounds) {
-        put_range(grid, json_object_get(metric, "bounds"), is_rate);
+        grid_put_range(grid, json_object_get(metric, "bounds"), is_rate);
     }
     if (extras.chance) {
         grid_printf(grid, "%.1f%%", 100 * json_get_double(cell, "chance", 0));
@@ -203,6 +192,7 @@ static void append_agreement(const json_t *agreement, Buffer *out) {
 void terminal_summary(const json_t *summary, Buffer *out) {
     append_heading(summary, out);
     append_metrics(summary, out);
+    terminal_corrected_rates(json_object_get(summary, "calibration"), out);
     buffer_append_char(out, '\n');
     append_counts(out, "Outcomes: ", json_object_get(summary, "outcomes"));
     append_counts(out, "Of these: ", json_object_get(summary, "counts"));

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "run/judge_models.h"
 #include "run/run.h"
+#include "store/labels.h"
 #include "run/settings.h"
 
 typedef struct {
@@ -84,7 +85,8 @@ static bool copy_run(Store *from, Store *to, bool keeps_verdicts, Error *error) 
     Copy copy = {.from = from, .to = to, .keeps_verdicts = keeps_verdicts};
     Scan everything = {.extent = EXTENT_ALL, .with_text = true};
     return ok && store_visit_samples(from, everything, copy_sample, &copy, error) &&
-           store_plan_samples(to, (Extent){0}, error) && store_commit(to, error);
+           store_plan_samples(to, (Extent){0}, error) && store_copy_labels(from, to, error) &&
+           store_commit(to, error);
 }
 
 static bool settle(Session *session, Store *from, const json_t *stored, Error *error) {

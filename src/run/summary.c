@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/json_writer.h"
+#include "judge/calibration/calibration.h"
 #include "run/figures.h"
 #include "run/judge_summary.h"
 
@@ -30,6 +31,7 @@ typedef struct {
     Extent extent;
     json_t *facts[FACT_COUNT];
     json_t *served_by;
+    json_t *calibration;
     Figures figures;
     UsageTotals usage;
     Buffer first_error;
@@ -153,6 +155,11 @@ static void put_warnings(JsonWriter *json, const Sources *sources, Arena *arena)
                                   "left out of each value, and the bounds count them both ways.",
                                   sources->figures.unresolved, overall->samples));
     }
+    if (json_is_true(json_object_get(sources->calibration, "stale"))) {
+        json_put_text(json, NULL,
+                      "The calibration was made on other samples or labels, and is not shown. "
+                      "`assay calibrate` makes it again.");
+    }
     if (sources->first_error.len > 0) {
         json_put_str(json, NULL,
                      arena_printf(arena, "%" PRId64 " samples got no reply. The first: %.*s",
@@ -187,6 +194,7 @@ static json_t *write_summary(const Sources *sources, Error *error) {
     json_put_str(&json, "scoring", json_get_str(settings, "scoring"));
     json_put_text(&json, "status", is_complete ? "complete" : "incomplete");
     put_figures(&json, &sources->figures);
+    json_put_tree(&json, "calibration", sources->calibration);
     put_usage(&json, sources);
     json_put_text(&json, "run", store_folder(sources->store));
     json_put_tree(&json, "data", sources->facts[FACT_DATA]);
@@ -219,6 +227,7 @@ static bool gather(Sources *sources, Error *error) {
                                .count = 1};
     return figures_compute(store, sources->extent, &sources->figures, error) &&
            store_sum_usage(store, sources->extent, "", &sources->usage, error) &&
+           (sources->calibration = calibration_load(store, sources->extent, error)) &&
            (sources->served_by = store_served_by(store, error)) &&
            (sources->figures.overall.outcomes[OUTCOME_ERROR] == 0 ||
             store_visit_next(store, first_error, keep_error, &sources->first_error, error));
@@ -244,6 +253,7 @@ json_t *summary_compute(Store *store, Extent extent, Error *error) {
         json_decref(sources.facts[i]);
     }
     json_decref(sources.served_by);
+    json_decref(sources.calibration);
     figures_free(&sources.figures);
     buffer_free(&sources.first_error);
     return summary;

@@ -8,7 +8,7 @@
 struct Store {
     Database database;
     Path folder;
-    int lock;         // -1 for a reader
+    int lock;         // -1 unless it is the owner
     double synced_at; // when a transaction last began that syncs
     bool syncs;
 };

@@ -27,6 +27,9 @@ static const char schema[] =
     "CREATE TABLE samples (position INTEGER, epoch INTEGER, attempt INTEGER NOT NULL,"
     "  outcome TEXT NOT NULL, reply INTEGER, answer TEXT, scores TEXT, detail TEXT,"
     "  PRIMARY KEY (position, epoch)) WITHOUT ROWID;"
+    "CREATE TABLE labels (metric TEXT, position INTEGER, epoch INTEGER, attempt INTEGER,"
+    "  labeller TEXT, value INTEGER NOT NULL, from_file INTEGER NOT NULL,"
+    "  PRIMARY KEY (metric, position, epoch, attempt, labeller)) WITHOUT ROWID;"
     "CREATE TABLE replies (position INTEGER, epoch INTEGER, number INTEGER,"
     "  attempt INTEGER NOT NULL, role TEXT NOT NULL, status TEXT NOT NULL, input_tokens INTEGER,"
     "  cached_tokens INTEGER, output_tokens INTEGER, reasoning_tokens INTEGER, cost_usd REAL,"
@@ -126,7 +129,7 @@ static bool check_format(Store *store, bool *is_new, Error *error) {
 
 static bool open_file(Store *store, StoreAccess access, Error *error) {
     const char *folder = store->folder.text;
-    if (access == STORE_READ && !store_exists(folder)) {
+    if (access != STORE_OWN && !store_exists(folder)) {
         return error_set(error, ERROR_INPUT, "%s is not a run: %s", folder,
                          file_is_folder(folder) ? "it has no " STORE_FILE : "no such folder");
     }
@@ -139,9 +142,9 @@ static bool open_file(Store *store, StoreAccess access, Error *error) {
         !check_format(store, &is_new, error)) {
         return false;
     }
-    if (access == STORE_READ) {
+    if (access != STORE_OWN) {
         return (!is_new || error_set(error, ERROR_INPUT, "%s holds no samples yet", folder)) &&
-               database_run(&store->database, "PRAGMA query_only = ON", error);
+               (access == STORE_ANNOTATE || database_run(&store->database, "PRAGMA query_only = ON", error));
     }
     store->syncs = true;
     return database_run(&store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
@@ -192,7 +195,7 @@ const char *store_folder(const Store *store) {
 static int begin(Store *store) {
     sqlite3 *handle = store->database.handle;
     double now = clock_now();
-    bool syncs = now - store->synced_at >= 1;
+    bool syncs = store->lock < 0 || now - store->synced_at >= 1; // a label is always synced
     if (syncs) {
         store->synced_at = now;
     }

@@ -12,6 +12,7 @@ enum { STORE_FORMAT = 1 };
 
 typedef enum {
     STORE_READ, // changes nothing, and works while the run goes on
+    STORE_ANNOTATE, // writes labels, also while the run goes on: commit soon, as its owner waits
     STORE_OWN,  // makes the run if need be, and keeps other owners out
 } StoreAccess;
 
