@@ -187,7 +187,10 @@ static bool run(Driver *driver, Loop *loop, Error *error) {
     ModelOptions options = options_of(driver);
     size_t count = json_array_size(json_object_get(driver->plan, "prompts"));
     Conversation *all = calloc(count + 1, sizeof *all);
-    driver->model = all || error_memory(error) ? model_open(&options, loop, error) : NULL;
+    if (!all) {
+        return error_memory(error);
+    }
+    driver->model = model_open(&options, loop, error);
     json_begin_array(&driver->json, "replies");
     bool ok = driver->model && converse(driver, loop, all, count, error);
     json_end_array(&driver->json);
@@ -195,7 +198,7 @@ static bool run(Driver *driver, Loop *loop, Error *error) {
         put_totals(driver);
     }
     model_close(driver->model);
-    for (size_t i = 0; all && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         arena_free(&all[i].arena);
     }
     free(all);

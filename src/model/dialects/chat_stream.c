@@ -25,8 +25,8 @@ static json_t *call_for(Assembly *assembly, json_t *calls, const json_t *piece) 
     size_t count = json_array_size(calls);
     Str id = json_get_str(piece, "id");
     int64_t index = json_get_int(piece, "index", 0);
-    for (size_t i = count; i-- > 0 && count - i <= LOOKED_BACK;) {
-        json_t *call = json_array_get(calls, i);
+    for (size_t back = 1; back <= count && back <= LOOKED_BACK; back++) {
+        json_t *call = json_array_get(calls, count - back);
         Str known = json_get_str(call, "id");
         if (json_get_int(call, "index", 0) == index &&
             (id.len == 0 || known.len == 0 || str_equal(id, known))) {
