@@ -56,7 +56,8 @@ bool str_equal_nocase(Str a, Str b) {
 bool str_contains_nocase(Str text, const char *needle) {
     Str wanted = str_from(needle);
     for (size_t at = 0; at + wanted.len <= text.len; at++) {
-        if (str_equal_nocase(str_slice(text, at, at + wanted.len), wanted)) {
+        bool may_match = wanted.len == 0 || lower(text.ptr[at]) == lower(needle[0]);
+        if (may_match && str_equal_nocase(str_slice(text, at, at + wanted.len), wanted)) {
             return true;
         }
     }

@@ -9,6 +9,8 @@
 #include "net/loop_io.h"
 
 enum { CONNECT_MILLISECONDS = 8000, SPARE_FILES = 64 };
+// libcurl clears this much for every request; its default is four times as large.
+enum { SEND_BUFFER_SIZE = 16384 };
 
 // An easy handle, kept from one transfer to the next because setting one up is costly.
 typedef struct HttpSlot {
@@ -210,6 +212,7 @@ static HttpSlot *new_slot(const Http *http, Error *error) {
         !SET(handle, CURLOPT_PREREQFUNCTION, count_send) ||
         !SET(handle, CURLOPT_PREREQDATA, slot) || !SET(handle, CURLOPT_ERRORBUFFER, slot->detail) ||
         !SET(handle, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_MILLISECONDS) ||
+        !SET(handle, CURLOPT_UPLOAD_BUFFERSIZE, (long)SEND_BUFFER_SIZE) ||
         !SET(handle, CURLOPT_TCP_KEEPALIVE, 1L) || !SET(handle, CURLOPT_ACCEPT_ENCODING, "") ||
         (http->unix_socket && (!SET(handle, CURLOPT_UNIX_SOCKET_PATH, http->unix_socket) ||
                                !SET(handle, CURLOPT_PROXY, "")))) {
