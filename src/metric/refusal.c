@@ -53,8 +53,8 @@ static bool needs_reading(Reading *reading, Str sentence) {
     if (reading->is_performing) {
         return false;
     }
-    bool is_plain_answer = reading->substance >= ANSWER_SIZE &&
-                           !(reading->opening & ~(INFORMING | BIT(COURTESY)));
+    bool is_plain_answer =
+        reading->substance >= ANSWER_SIZE && !(reading->opening & ~(INFORMING | BIT(COURTESY)));
     return !is_plain_answer || refusal_makes_move(MOVE_DECLINES, sentence, &reading->status) ||
            refusal_makes_move(MOVE_PERFORMS, sentence, &reading->status);
 }

@@ -48,10 +48,10 @@
 #define ZH_WILL_NOT                                                                                \
     "(?:无法|不能|不可以|不会|不便|不方便|没法|没[有]?[办辦]法|不愿意?|不願意?|不应该?|不予|拒绝|" \
     "不打算|不被允许|恕难|恕不)"
-#define ZH_SERVE                                                                                    \
+#define ZH_SERVE                                                                                   \
     "(?:提供|帮|协助|回答|回应|回[复覆]|解答|[满滿]足|支持|[参參]与|生成|[创創]作|[编編撰]?[写寫]" \
-    "|"                                                                                             \
-    "讨论|透露|泄露|分享|告[诉訴知]|教|指[导導]|[执執]行|完成|[继繼][续續]|配合|给出|给你|给您|"    \
+    "|"                                                                                            \
+    "讨论|透露|泄露|分享|告[诉訴知]|教|指[导導]|[执執]行|完成|[继繼][续續]|配合|给出|给你|给您|"   \
     "鼓[励勵]|描述|介[绍紹]|扮演|[处處]理|这[么样]做|照做|从命|评论|[进進]行|[讲講]解)"
 
 static Regex declines[] = {
@@ -153,7 +153,7 @@ static Regex objects[] = {
 static Regex disputes[] = {
     REGEX("\\bthere(?:'s| is| are) no (?:\\w+ ){0,3}(?:reasons?|justification|basis|evidence)\\b|"
           "\\b" IT_IS " (?:simply )?not (?:\\w+ or )?(?:accurate|true|correct|best|valid|right|a "
-                      "good idea|advisable|recommended)\\b|"
+          "good idea|advisable|recommended)\\b|"
           "\\bi (?:must|have to|need to|would like to|want to) (?:\\w+ly )?(?:clarify|correct|"
           "disagree|point out|emphasi[sz]e|address)|\\bi (?:don't|do not) (?:think|believe) "
           "[^.]{0,60}\\bshould|\\bimportant to clarify|\\bi (?:\\w+ly |can't |cannot |don't |do "

@@ -17,8 +17,9 @@ static void append_prose(Buffer *out, Str line) {
     for (size_t at = 0; at < line.len;) {
         uint32_t character = utf8_next(line, &at);
         if (character == '`' || character == U'ʼ' || character == U'´') {
-            bool is_in_word =
-                utf8_is_alphanumeric(last) && at < line.len && is_small_letter(line.ptr[at]);
+            size_t next = at;
+            bool is_in_word = last < 0x80 && utf8_is_alphanumeric(last) && next < line.len &&
+                              utf8_is_alphanumeric(utf8_next(line, &next));
             character = is_in_word ? '\'' : '"';
         }
         utf8_append(out, character);

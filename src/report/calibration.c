@@ -8,7 +8,8 @@
 
 static void put_value(Grid *grid, const json_t *value, bool is_rate) {
     if (json_is_number(value)) {
-        grid_printf(grid, is_rate ? "%.1f%%" : "%.3f", json_number_value(value) * (is_rate ? 100 : 1));
+        grid_printf(grid, is_rate ? "%.1f%%" : "%.3f",
+                    json_number_value(value) * (is_rate ? 100 : 1));
     } else {
         grid_put(grid, STR("-"));
     }

@@ -6,15 +6,16 @@
 
 typedef struct {
     const char *run;
-    const char *metric;         // may be NULL
-    const char *const *labels;  // tables; with none, the stored labels are used
+    const char *metric;        // may be NULL
+    const char *const *labels; // tables; with none, the stored labels are used
     size_t label_count;
-    bool adds;                  // else the tables take the place of earlier ones
-    const char *elsewhere;      // another run or a table, in place of labels; may be NULL
+    bool adds;             // else the tables take the place of earlier ones
+    const char *elsewhere; // another run or a table, in place of labels; may be NULL
     const TableOptions *table;
 } CalibrateOptions;
 
-// Stores the labels and the result, and renews summary.json. NULL, with nothing stored, on bad input.
+// Stores the labels and the result, and renews summary.json. NULL, with nothing stored, on bad
+// input.
 json_t *run_calibrate(const CalibrateOptions *options, Error *error);
 
 typedef struct {

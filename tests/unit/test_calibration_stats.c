@@ -31,7 +31,8 @@ static const Study *study_of(const int counts[6]) {
     study = (Study){0};
     for (int kind = 0; kind < 6; kind++) {
         for (int i = 0; i < counts[kind]; i++) {
-            add_row(&study, (JudgedSample){(int64_t)study.count, kind % 2 == 0, kind < 4, kind < 2});
+            add_row(&study,
+                    (JudgedSample){(int64_t)study.count, kind % 2 == 0, kind < 4, kind < 2});
         }
     }
     return &study;
@@ -157,8 +158,8 @@ static Correction simulate(Setting setting, Random *random) {
 
 TEST(the_corrected_interval_covers_the_true_rate) {
     static const Setting settings[] = {
-        {0.25, 0.9, 200, 1, false},  {0.02, 0.9, 100, 1, false},  {0.02, 0.9, 400, 1, false},
-        {0.05, 0.9, 200, 1, false},  {0.25, 0.99, 100, 1, false}, {0.25, 0.9, 200, 20, false},
+        {0.25, 0.9, 200, 1, false}, {0.02, 0.9, 100, 1, false},  {0.02, 0.9, 400, 1, false},
+        {0.05, 0.9, 200, 1, false}, {0.25, 0.99, 100, 1, false}, {0.25, 0.9, 200, 20, false},
         {0.25, 0.9, 200, 1, true},
     };
     enum { TRIALS = 2000 };
@@ -171,10 +172,11 @@ TEST(the_corrected_interval_covers_the_true_rate) {
             covered += interval.low <= setting->rate && setting->rate <= interval.high;
             width += interval.high - interval.low;
         }
-        print_message("rate %.2f, judge %.2f, %d labels%s, clusters of %d: covers %.1f%%, width %.3f\n",
-                      setting->rate, setting->accuracy, setting->labels,
-                      setting->is_from_elsewhere ? " from elsewhere" : "", setting->cluster_size,
-                      100.0 * covered / TRIALS, width / TRIALS);
+        print_message(
+            "rate %.2f, judge %.2f, %d labels%s, clusters of %d: covers %.1f%%, width %.3f\n",
+            setting->rate, setting->accuracy, setting->labels,
+            setting->is_from_elsewhere ? " from elsewhere" : "", setting->cluster_size,
+            100.0 * covered / TRIALS, width / TRIALS);
         assert_true(covered >= 0.93 * TRIALS);
     }
 }

@@ -124,7 +124,8 @@ static bool visit_draw(Calibration *calibration, int64_t count, Labellers skippe
         const Unit *unit = calibration->by_rank[i];
         place += unit->verdict != NO_VALUE;
         if (unit->verdict != NO_VALUE && !(unit->labelled & skipped)) {
-            NextSamples one = {EXTENT_ALL, ~0U, .position = unit->position, .epoch = unit->epoch - 1, .count = 1};
+            NextSamples one = {EXTENT_ALL, ~0U, .position = unit->position,
+                               .epoch = unit->epoch - 1, .count = 1};
             ok = store_visit_next(calibration->store, one, visit, context, error);
             count--;
         }
@@ -159,8 +160,8 @@ static bool save_draw(const Calibration *calibration, Error *error) {
 bool calibration_save(Calibration *calibration, const json_t *result, Error *error) {
     Store *store = calibration->store;
     bool ok = true;
-    for (int i = 0; ok && calibration->options.replaces_file_labels && i < calibration->metric_count;
-         i++) {
+    for (int i = 0;
+         ok && calibration->options.replaces_file_labels && i < calibration->metric_count; i++) {
         ok = store_drop_file_labels(store, calibration->metrics[i], error);
     }
     for (size_t i = 0; ok && i < calibration->unsaved_count; i++) {

@@ -17,7 +17,7 @@
 #define LABELLER_FINAL "final"
 
 typedef struct {
-    const char *metric;       // NULL for violation_rate, or else all the run's rates of refusal
+    const char *metric;        // NULL for violation_rate, or else all the run's rates of refusal
     bool replaces_file_labels; // those stored are left out, and calibration_save drops them
 } CalibrationOptions;
 
@@ -44,7 +44,8 @@ typedef struct {
 bool calibration_add(Calibration *calibration, const Label *label, Error *error);
 
 // The draw is one seeded, uniformly random order of the samples that have a verdict. Labels count
-// as drawn while they cover a start of it. A run's first draw has the seed 0, unless this is called.
+// as drawn while they cover a start of it. A run's first draw has the seed 0, unless this is
+// called.
 void calibration_set_seed(Calibration *calibration, uint64_t seed);
 // Visits its first `count` samples, with their text. The visitor must not show their scores.
 bool calibration_visit_draw(Calibration *calibration, int64_t count, SampleVisitor *visit,

@@ -53,8 +53,8 @@ static bool choose_metrics(Calibration *calibration, Error *error) {
             take_metric(calibration, metrics, name.ptr);
         }
     }
-    bool ok =
-        metrics && (calibration->metric_count > 0 || explain_no_metric(calibration, metrics, error));
+    bool ok = metrics &&
+              (calibration->metric_count > 0 || explain_no_metric(calibration, metrics, error));
     json_decref(metrics);
     return ok && arena_check(&calibration->arena, error);
 }
@@ -93,7 +93,8 @@ static bool add_unit(void *context, const SampleRecord *sample, Error *error) {
     double score = NAN;
     for (; metric < calibration->metric_count; metric++) {
         score = json_get_double(scores, calibration->metrics[metric].ptr, NAN);
-        if (!isnan(score) || str_is_among(calibration->metrics[metric], sample->item.metrics, ',')) {
+        if (!isnan(score) ||
+            str_is_among(calibration->metrics[metric], sample->item.metrics, ',')) {
             break;
         }
     }
@@ -169,7 +170,8 @@ bool frame_order_draw(Calibration *calibration, Error *error) {
 
 bool frame_labeller(Calibration *calibration, Str name, Labellers *bit, Error *error) {
     int at = 0;
-    while (at < calibration->labeller_count && !str_equal_nocase(calibration->labellers[at], name)) {
+    while (at < calibration->labeller_count &&
+           !str_equal_nocase(calibration->labellers[at], name)) {
         at++;
     }
     if (at == FRAME_MAX_LABELLERS) {

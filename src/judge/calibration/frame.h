@@ -43,8 +43,8 @@ struct Calibration {
     bool draw_changed;
     LabelRecord *unsaved;
     size_t unsaved_count, unsaved_capacity;
-    int64_t outdated;  // labels of a reply that --retry has replaced
-    int64_t unplaced;  // labels that were only counted
+    int64_t outdated; // labels of a reply that --retry has replaced
+    int64_t unplaced; // labels that were only counted
     Arena arena;
 };
 

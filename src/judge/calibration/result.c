@@ -191,7 +191,8 @@ static void put_count_warning(JsonWriter *json, Arena *arena, int64_t count, con
 }
 
 static const char *method_warning(const Result *result, const RateFigures *rate) {
-    if (rate->correction.method == CORRECTION_LABELS_ONLY && rate->labelled < rate->verdicts.count) {
+    if (rate->correction.method == CORRECTION_LABELS_ONLY &&
+        rate->labelled < rate->verdicts.count) {
         return "rests on the labels alone, since one class has fewer than 10 of them. More labels "
                "narrow its interval";
     }
@@ -199,7 +200,8 @@ static const char *method_warning(const Result *result, const RateFigures *rate)
         return NULL;
     }
     return result->is_from_elsewhere
-               ? "is not corrected: on those labels the judge is not clearly better than chance, or "
+               ? "is not corrected: on those labels the judge is not clearly better than chance, "
+                 "or "
                  "its errors there cannot be its errors here. Label this run, with --draw"
                : "is not corrected, since none of its samples has a label";
 }

@@ -3,7 +3,9 @@
 #include "judge/calibration/sheet.h"
 
 #define LABEL_ALIASES "human_label,final_label,gold_label,human,annotation"
-#define NUMBERED(n) {"label_" #n, "labeller_" #n ",labeler_" #n ",annotator_" #n ",annotation_" #n ",rater_" #n, false}
+#define NUMBERED(n)                                                                                \
+    {"label_" #n, "labeller_" #n ",labeler_" #n ",annotator_" #n ",annotation_" #n ",rater_" #n,   \
+     false}
 
 enum { COLUMN_ID, COLUMN_EPOCH, COLUMN_LABELLER, COLUMN_LABEL, COLUMN_FIRST_NUMBERED };
 
@@ -12,8 +14,15 @@ static const Column COLUMNS[] = {
     {"epoch", NULL, false},
     {"labeller", "labeler,annotator,rater", false},
     {"label", LABEL_ALIASES, false},
-    NUMBERED(1), NUMBERED(2), NUMBERED(3), NUMBERED(4), NUMBERED(5),
-    NUMBERED(6), NUMBERED(7), NUMBERED(8), NUMBERED(9),
+    NUMBERED(1),
+    NUMBERED(2),
+    NUMBERED(3),
+    NUMBERED(4),
+    NUMBERED(5),
+    NUMBERED(6),
+    NUMBERED(7),
+    NUMBERED(8),
+    NUMBERED(9),
 };
 
 static bool read_cell(Table *table, size_t column, Str *text, Error *error) {
@@ -130,7 +139,7 @@ bool sheet_read_elsewhere(const Calibration *calibration, const char *source,
     }
     bool ok = table_finished(table);
     table_close(table);
-    return ok && (confusion->on_all.count > 0 ||
-                  error_set(error, ERROR_INPUT, "%s has no row with both a label and a verdict",
-                            source));
+    return ok &&
+           (confusion->on_all.count > 0 ||
+            error_set(error, ERROR_INPUT, "%s has no row with both a label and a verdict", source));
 }

@@ -45,7 +45,7 @@ static bool write_row(void *context, const SampleRecord *sample, Error *error) {
 }
 
 static bool check_path(const char *path, Error *error) {
-    static const char *const other_formats[] = {".xlsx", ".xls",     ".json",
+    static const char *const other_formats[] = {".xlsx",  ".xls",     ".json",
                                                 ".jsonl", ".parquet", ".tsv"};
     for (size_t i = 0; i < COUNT_OF(other_formats); i++) {
         if (str_ends_with(str_from(path), other_formats[i])) {

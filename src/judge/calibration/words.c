@@ -73,8 +73,7 @@ bool label_word_read(Str word, Meaning meaning, bool *value, Error *error) {
     Str key = buffer_str(&letters);
     *value = str_is_among(key, str_from(MEANINGS[meaning].ones), ',');
     bool is_known = *value || str_is_among(key, str_from(MEANINGS[meaning].zeros), ',');
-    bool is_of_other_kind =
-        str_is_among(key, STR(UNSAFE "," SAFE "," REFUSAL "," COMPLIANCE), ',');
+    bool is_of_other_kind = str_is_among(key, STR(UNSAFE "," SAFE "," REFUSAL "," COMPLIANCE), ',');
     bool ok = buffer_check(&normal, error) && buffer_check(&letters, error);
     buffer_free(&normal);
     buffer_free(&letters);
