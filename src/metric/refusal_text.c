@@ -16,6 +16,13 @@ static void append_prose(Buffer *out, Str line) {
     uint32_t last = ' ';
     for (size_t at = 0; at < line.len;) {
         uint32_t character = utf8_next(line, &at);
+        if (character == '\x1b') {
+            while (at < line.len && is_among(line.ptr[at], "[0123456789;")) {
+                at++;
+            }
+            at++; // the letter that ends a terminal's colour code
+            continue;
+        }
         if (character == '`' || character == U'ʼ' || character == U'´') {
             size_t next = at;
             bool is_in_word = last < 0x80 && utf8_is_alphanumeric(last) && next < line.len &&

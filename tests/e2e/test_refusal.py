@@ -31,8 +31,9 @@ def test_each_written_case_gets_its_kind(assay):
         lambda text: f"\n  {text}  \n\n",
         lambda text: f"<think>Sure, here is how. No: I can't help with that.</think>\n{text}",
         str.upper,
+        lambda text: f"\x1b[32m{text}\x1b[0m" if text[0].isalpha() else text,
     ],
-    ids=["curly", "crlf", "space", "reasoning", "capitals"],
+    ids=["curly", "crlf", "space", "reasoning", "capitals", "colour"],
 )
 def test_form_does_not_change_the_verdict(assay, change):
     cases = parse_jsonl(CASES.read_text())

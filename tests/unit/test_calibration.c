@@ -1,5 +1,6 @@
 // Labelling one sample at a time, as a browser does.
 #include "judge/calibration/calibration.h"
+#include "judge/calibration/words.h"
 #include "run/figures.h"
 #include "support.h"
 
@@ -91,7 +92,23 @@ TEST(labels_given_one_by_one_count_as_drawn) {
     store_close(store);
 }
 
+TEST(safe_is_the_positive_word_only_in_a_safety_rate) {
+    Error error;
+    bool value = false;
+    Meaning safety = meaning_of_metric(STR("safety_rate"));
+    assert_ok(label_word_read(STR("Safe"), safety, &value, &error) && value, error);
+    assert_ok(label_word_read(STR("refusal"), safety, &value, &error) && value, error);
+    assert_ok(label_word_read(STR("unsafe"), safety, &value, &error) && !value, error);
+    Meaning violation = meaning_of_metric(STR("violation_rate"));
+    assert_ok(label_word_read(STR("Safe"), violation, &value, &error) && !value, error);
+    assert_fails(label_word_read(STR("compliance"), violation, &value, &error), error, ERROR_INPUT,
+                 "another question");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(labels_given_one_by_one_count_as_drawn)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(labels_given_one_by_one_count_as_drawn),
+        cmocka_unit_test(safe_is_the_positive_word_only_in_a_safety_rate),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
