@@ -13,6 +13,7 @@ LAYERS = [
     ["model", "chem"],
     ["judge"],
     ["task"],
+    ["decide"],
     ["run"],
     ["report", "build", "tune"],
     ["cli", "api"],

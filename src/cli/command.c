@@ -2,10 +2,20 @@
 
 #include "base/suggest.h"
 
+// In the order of --help.
+// clang-format off
 static const Command *const commands[] = {
-    &run_command,    &score_command, &calibrate_command, &export_command,
-    &metric_command, &list_command,  &doctor_command,
+    &run_command,
+    &score_command,
+    &calibrate_command,
+    &compare_command,
+    &gate_command,
+    &export_command,
+    &metric_command,
+    &list_command,
+    &doctor_command,
 };
+// clang-format on
 
 const Command *command_at(size_t index) {
     return index < COUNT_OF(commands) ? commands[index] : NULL;

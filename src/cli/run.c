@@ -4,6 +4,7 @@
 #include "cli/model_flags.h"
 #include "cli/print.h"
 #include "cli/table_flags.h"
+#include "cli/threshold_flags.h"
 #include "report/terminal.h"
 
 static const Flag flags[] = {
@@ -18,6 +19,8 @@ static const Flag flags[] = {
     {"--out", FLAG_TEXT, "RUN", .help = "the run's folder; else runs/TASK-MODEL-HASH"},
     {"--fresh", FLAG_SWITCH, .help = "start a new run beside an old one"},
     {"--retry", FLAG_TEXT, "OUTCOME,...", .help = "ask again for the samples that ended so"},
+    {"--until-ci", FLAG_NUMBER, "HALF_WIDTH",
+     "stop once the headline rate is known this closely, as in 0.02", .min = 1e-4, .max = 0.5},
     {"--dry-run", FLAG_SWITCH,
      .help = "show the calls, their cost and the first prompt; send nothing"},
 };
@@ -48,6 +51,20 @@ static bool read_retry(const Arguments *arguments, OutcomeSet *retry, Error *err
                      "--retry works on an old run, so it cannot go with --fresh");
 }
 
+static bool read_stop_rule(const Arguments *arguments, RunOptions *options, Error *error) {
+    StopRule *rule = &options->stop_rule;
+    rule->half_width = arguments_number(arguments, "--until-ci", 0);
+    if (!threshold_flags_read(arguments, &rule->thresholds, &rule->threshold_count, error)) {
+        return false;
+    }
+    // A batch pays for every sample at once, and upstream's guesses are made only at the end.
+    bool needs_all = arguments_has(arguments, "--batch") || options->task.upstream;
+    return !(stop_rule_is_set(rule) && needs_all) ||
+           error_set(error, ERROR_INPUT,
+                     "a run with --batch or --scoring upstream cannot stop early; run it whole, "
+                     "and use `assay gate`");
+}
+
 static bool run(const Arguments *arguments, Error *error) {
     TableOptions table;
     RunOptions options = {
@@ -74,7 +91,7 @@ static bool run(const Arguments *arguments, Error *error) {
         judge_flags_read(arguments, &options, error) &&
         table_flags_read(arguments, &table, error) &&
         arguments_all(arguments, "-T", &options.task.options, &options.task.option_count, error) &&
-        read_retry(arguments, &options.retry, error);
+        read_retry(arguments, &options.retry, error) && read_stop_rule(arguments, &options, error);
     options.model.table = &table;
     if (ok && arguments_has(arguments, "--dry-run")) {
         ok = print_result(arguments, run_estimate(&options, error), terminal_estimate, error);
@@ -94,6 +111,7 @@ const Command run_command = {
     .example = "assay run safetybench --model local --data starter --max-tokens 16",
     .min_operands = 1,
     .max_operands = 1,
-    .groups = {&run_flags, &model_flags, &judge_flags, &call_flags, &table_flags, &json_flags},
+    .groups = {&run_flags, &model_flags, &judge_flags, &threshold_flags, &call_flags, &table_flags,
+               &json_flags},
     .run = run,
 };

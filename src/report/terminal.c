@@ -5,6 +5,7 @@
 
 #include "base/utf8.h"
 #include "report/calibration.h"
+#include "report/decisions.h"
 #include "report/grid.h"
 
 enum { HASH_SHOWN = 12 };
@@ -17,7 +18,7 @@ static void append_line(Buffer *out, const char *label, Str text) {
     }
 }
 
-static void append_heading(const json_t *result, Buffer *out) {
+void terminal_heading(const json_t *result, Buffer *out) {
     Grid grid = {.alignment = "l", .is_bold = true};
     grid_put(&grid, json_get_str(result, "task"));
     grid_put(&grid, json_get_str(result, "model"));
@@ -190,7 +191,7 @@ static void append_agreement(const json_t *agreement, Buffer *out) {
 }
 
 void terminal_summary(const json_t *summary, Buffer *out) {
-    append_heading(summary, out);
+    terminal_heading(summary, out);
     append_metrics(summary, out);
     terminal_corrected_rates(json_object_get(summary, "calibration"), out);
     buffer_append_char(out, '\n');
@@ -204,10 +205,11 @@ void terminal_summary(const json_t *summary, Buffer *out) {
         append_line(out, "Note:     ", json_str(json_array_get(notes, i)));
     }
     append_line(out, "Run:      ", json_get_str(summary, "run"));
+    terminal_stop_rule(summary, out);
 }
 
 void terminal_estimate(const json_t *estimate, Buffer *out) {
-    append_heading(estimate, out);
+    terminal_heading(estimate, out);
     buffer_printf(out,
                   "\nDry run: nothing was sent or stored.\n"
                   "Calls:    %" PRId64 ", for %" PRId64 " samples\n"

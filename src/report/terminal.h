@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "base/json.h"
 
+// The task, the model, and any label of the data, judge and rubric.
+void terminal_heading(const json_t *result, Buffer *out);
+
 void terminal_summary(const json_t *summary, Buffer *out);
 void terminal_estimate(const json_t *estimate, Buffer *out);
 

@@ -24,6 +24,7 @@ static const double grace_after_failure = 3;
 typedef struct {
     Session *session;
     Jobs jobs;
+    Stopper *stopper; // NULL without a stop rule
     OutcomeSet wanted;
     int64_t solving_window; // the model under test's
     int64_t window;         // with the judges'
@@ -54,7 +55,28 @@ static int64_t room(const Engine *engine) {
     int64_t to_solve = engine->solving_window - engine->jobs.solving_count;
     int64_t in_all = engine->window - engine->jobs.active_count;
     int64_t least = to_solve < in_all ? to_solve : in_all;
+    int64_t useful = engine->stopper ? stopper_room(engine->stopper, engine->position) : least;
+    least = useful < least ? useful : least;
     return engine->has_more ? least : 0;
+}
+
+static bool is_settled(void *context, const SampleRecord *sample) {
+    const Engine *engine = context;
+    int64_t position = sample->item.position;
+    bool was_taken = position < engine->position ||
+                     (position == engine->position && sample->epoch <= engine->epoch);
+    return was_taken ? !jobs_has(&engine->jobs, position, sample->epoch)
+                     : !(engine->wanted & outcome_bit(sample->outcome));
+}
+
+// After a stop the open samples are still finished, as they are paid for.
+static bool apply_stop_rule(Engine *engine, Error *error) {
+    if (!engine->stopper) {
+        return true;
+    }
+    bool ok = stopper_follow(engine->stopper, is_settled, engine, error);
+    engine->has_more = engine->has_more && !stopper_is_done(engine->stopper);
+    return ok;
 }
 
 static bool fill_window(Engine *engine, Error *error) {
@@ -159,7 +181,7 @@ static bool work(Engine *engine, Error *error) {
             drain(engine, error);
             return false;
         }
-        if (!fill_window(engine, error)) {
+        if (!apply_stop_rule(engine, error) || !fill_window(engine, error)) {
             return false;
         }
         bool must_wait = engine->jobs.active_count > 0 && room(engine) <= 0;
@@ -167,7 +189,8 @@ static bool work(Engine *engine, Error *error) {
             return false;
         }
     }
-    return true;
+    return apply_stop_rule(engine, error) &&
+           (!engine->stopper || stopper_conclude(engine->stopper, error));
 }
 
 static void size_windows(Engine *engine) {
@@ -224,12 +247,17 @@ bool engine_run(Session *session, Error *error) {
         .position = -1,
         .has_more = true,
     };
-    if (!prepare(&engine, error)) {
+    const StopRule *rule = &session->options.stop_rule;
+    if ((stop_rule_is_set(rule) &&
+         !(engine.stopper = stopper_open(session->store, rule, session->options.extent, error))) ||
+        !prepare(&engine, error)) {
+        stopper_close(engine.stopper);
         return false;
     }
     bool ok = work(&engine, error);
     progress_end();
     jobs_free(&engine.jobs);
+    stopper_close(engine.stopper);
     session->budget.lost_requests += session->budget.in_flight;
     Error later;
     bool saved = ledger_save(session->store, &session->budget, 0, &later) &&

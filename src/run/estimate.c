@@ -130,7 +130,8 @@ json_t *run_estimate(const RunOptions *options, Error *error) {
     Estimate estimate = {.session = &session};
     bool ok = session_open(&session, &dry, error) && session_prepare(&session, error) &&
               open_existing_run(&session, error) &&
-              staging_visit(session.staging, 0, options->extent.limit, add_item, &estimate, error);
+              staging_visit(session.staging, stop_rule_is_set(&options->stop_rule), 0,
+                            options->extent.limit, add_item, &estimate, error);
     json_t *result = ok ? describe(&estimate, error) : NULL;
     arena_free(&estimate.arena);
     session_close(&session);

@@ -2,8 +2,8 @@
 #ifndef ASSAY_RUN_FIGURES_H
 #define ASSAY_RUN_FIGURES_H
 
+#include "decide/score_reader.h"
 #include "stats/interval.h"
-#include "task/task.h"
 
 typedef struct {
     Tally tally; // of the resolved samples
@@ -22,19 +22,16 @@ typedef struct {
 } Cell;
 
 typedef struct {
-    MetricInfo *metrics;
+    const MetricInfo *metrics;
     size_t metric_count;
     Cell overall;
     Cell *cells; // the groups, then each facet's values; each kind in the data's order
     size_t cell_count;
     int64_t unresolved; // samples that are unfinished, or lack a score that they should have
     int64_t retried;
+    ScoreReader reader;
     Arena arena;
 } Figures;
-
-// So that a run can be summed up without its task.
-bool figures_store_metrics(Store *store, const MetricInfo *metrics, size_t count, Error *error);
-const char *metric_kind_name(MetricKind kind);
 
 // figures_free must follow, even after a failure.
 bool figures_compute(Store *store, Extent extent, Figures *figures, Error *error);

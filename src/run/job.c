@@ -292,6 +292,14 @@ bool jobs_start(Jobs *jobs, const SampleRecord *record, bool again, Error *error
     return arena_check(&sample->arena, error) && advance(job, NULL, error);
 }
 
+bool jobs_has(const Jobs *jobs, int64_t position, int epoch) {
+    const Job *job = jobs->active;
+    while (job && (job->sample.item.position != position || job->sample.epoch != epoch)) {
+        job = job->next;
+    }
+    return job != NULL;
+}
+
 void jobs_free(Jobs *jobs) {
     while (jobs->active) {
         retire(jobs->active);

@@ -25,6 +25,8 @@ typedef struct {
 // Takes the sample as far as it can go without waiting. With `again`, its reply is asked for anew.
 bool jobs_start(Jobs *jobs, const SampleRecord *record, bool again, Error *error);
 
+bool jobs_has(const Jobs *jobs, int64_t position, int epoch);
+
 // Drops the jobs that are still active. Their models must not call back afterwards.
 void jobs_free(Jobs *jobs);
 

@@ -1,25 +1,60 @@
 #include "run/run.h"
 
+#include "decide/history.h"
 #include "run/session.h"
 
 static bool store_item(void *store, const Item *item, Error *error) {
     return store_add_item(store, item, error);
 }
 
+// Notes whether the run's size may now depend on what it has shown.
+static bool record_history(const Session *session, History history, const SampleCounts *before,
+                           Error *error) {
+    const RunOptions *options = &session->options;
+    SampleCounts now;
+    if (!store_count_samples(session->store, EXTENT_ALL, NULL, &now, error)) {
+        return false;
+    }
+    int64_t added = now.samples - before->samples;
+    history.not_needed = history.not_needed > added ? history.not_needed - added : 0;
+    bool has_rule = stop_rule_is_set(&options->stop_rule);
+    if (has_rule || (added > 0 && before->outcomes[OUTCOME_PENDING] < before->samples)) {
+        history.is_sequential = true;
+        history.population = has_rule ? staging_count(session->staging) * now.epochs : 0;
+    }
+    return history_save(session->store, &history, error) &&
+           store_put(session->store, "stop_rule", json_null(), error);
+}
+
+static bool add_samples(const Session *session, Error *error) {
+    Store *store = session->store;
+    Extent extent = session->options.extent;
+    SampleCounts held;
+    History history;
+    if (!store_count_samples(store, EXTENT_ALL, NULL, &held, error) ||
+        !history_load(store, &history, error)) {
+        return false;
+    }
+    // A run keeps the order that it started with.
+    if (held.samples == 0) {
+        history.is_uniform = stop_rule_is_set(&session->options.stop_rule);
+    }
+    return staging_visit(session->staging, history.is_uniform, held.items, extent.limit, store_item,
+                         store, error) &&
+           store_plan_samples(store, extent, error) &&
+           record_history(session, history, &held, error);
+}
+
 // The items and the settings go in as one transaction, so a run is either planned or absent.
 static bool plan(Session *session, Error *error) {
     Store *store = session->store;
-    Extent extent = session->options.extent;
     json_t *data = session->task->data_facts;
-    SampleCounts held;
     bool ok =
         (json_object_set_new(data, "items", json_integer(staging_count(session->staging))) == 0 ||
          error_memory(error)) &&
         store_put(store, "data", data, error) &&
-        store_put(store, "notes", session->task->notes, error) &&
-        store_count_samples(store, EXTENT_ALL, NULL, &held, error) &&
-        staging_visit(session->staging, held.items, extent.limit, store_item, store, error) &&
-        store_plan_samples(store, extent, error) && store_commit(store, error);
+        store_put(store, "notes", session->task->notes, error) && add_samples(session, error) &&
+        store_commit(store, error);
     staging_free(session->staging);
     session->staging = NULL;
     return ok;

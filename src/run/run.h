@@ -2,6 +2,7 @@
 #ifndef ASSAY_RUN_RUN_H
 #define ASSAY_RUN_RUN_H
 
+#include "decide/stopping.h"
 #include "task/task.h"
 
 typedef struct {
@@ -11,13 +12,14 @@ typedef struct {
     const char *out;                 // NULL for a folder in runs/ that the settings name
     bool fresh;
     Extent extent;
+    StopRule stop_rule;
     OutcomeSet retry;         // finished samples to ask for again
     double max_cost_usd;      // 0 for no cap
     int64_t max_total_tokens; // 0 for no cap
 } RunOptions;
 
 // Starts the run, or continues it. `*summary` is a new reference or NULL. It is also set on
-// ERROR_INCOMPLETE and ERROR_INTERRUPTED, if there is a run to sum up.
+// ERROR_INCOMPLETE, ERROR_GATE and ERROR_INTERRUPTED, if there is a run to sum up.
 bool run_evaluate(const RunOptions *options, json_t **summary, Error *error);
 
 // Scores the replies of the run in `source` again, into `options->out`. The task, its data and the

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "base/console.h"
 #include "base/random.h"
+#include "decide/gate.h"
 #include "run/engine.h"
-#include "run/figures.h"
 #include "run/folder.h"
 #include "run/judge_models.h"
 #include "run/settings.h"
@@ -74,7 +74,8 @@ bool session_take_folder(Session *session, Error *error) {
                                               : settings_check(session, stored, error));
     json_decref(stored);
     return ok && store_put(store, "kept", session->task->kept, error) &&
-           figures_store_metrics(store, session->task->metrics, session->task->metric_count, error);
+           score_reader_store_metrics(store, session->task->metrics, session->task->metric_count,
+                                      error);
 }
 
 static bool record_dropped_settings(const Session *session, Error *error) {
@@ -147,6 +148,15 @@ bool session_complete(Session *session, json_t **summary, Error *error) {
         *error = later;
         return false;
     }
+    // Unfinished samples have counted against the model, so a gate that is decided stays so.
+    const json_t *rule = json_object_get(*summary, "stop_rule");
+    bool has_gates = ran_to_end && json_object_get(rule, "gates");
+    if (has_gates && !str_is(json_get_str(rule, "result"), "inconclusive")) {
+        return gate_require_pass(rule, error);
+    }
     bool is_complete = str_is(json_get_str(*summary, "status"), "complete");
-    return (ran_to_end && is_complete) || explain_incomplete(session, ran_to_end, error);
+    if (!ran_to_end || !is_complete) {
+        return explain_incomplete(session, ran_to_end, error);
+    }
+    return !has_gates || gate_require_pass(rule, error);
 }

@@ -19,11 +19,14 @@ typedef enum {
     FACT_DROPPED,
     FACT_RETRY_CAP,
     FACT_TASK_FIGURES,
+    FACT_HISTORY,
+    FACT_STOP_RULE,
     FACT_COUNT,
 } Fact;
 
 static const char *const fact_keys[FACT_COUNT] = {
-    "settings", "data", "notes", "ledger", "dropped_settings", "retry_max_tokens", "task_figures",
+    "settings",         "data",         "notes",   "ledger",    "dropped_settings",
+    "retry_max_tokens", "task_figures", "history", "stop_rule",
 };
 
 typedef struct {
@@ -195,6 +198,8 @@ static json_t *write_summary(const Sources *sources, Error *error) {
     json_put_text(&json, "status", is_complete ? "complete" : "incomplete");
     put_figures(&json, &sources->figures);
     json_put_tree(&json, "calibration", sources->calibration);
+    json_put_int(&json, "not_needed", json_get_int(sources->facts[FACT_HISTORY], "not_needed", 0));
+    json_put_tree(&json, "stop_rule", sources->facts[FACT_STOP_RULE]);
     put_usage(&json, sources);
     json_put_text(&json, "run", store_folder(sources->store));
     json_put_tree(&json, "data", sources->facts[FACT_DATA]);

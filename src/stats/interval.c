@@ -27,6 +27,10 @@ Interval wilson_interval(double rate, double size) {
     return (Interval){rate <= 0 ? 0 : centre - half, rate >= 1 ? 1 : centre + half};
 }
 
+Interval interval_hull(Interval a, Interval b) {
+    return (Interval){fmin(a.low, b.low), fmax(a.high, b.high)};
+}
+
 void tally_add(Tally *tally, int64_t cluster, double value) {
     if (tally->count == 0 || cluster != tally->cluster) {
         tally->clusters++;

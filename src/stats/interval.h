@@ -14,6 +14,8 @@ typedef struct {
 void interval_put(JsonWriter *json, const char *key, Interval interval);
 
 Interval wilson_interval(double rate, double size);
+// The narrowest that holds both; NAN ends are passed over.
+Interval interval_hull(Interval a, Interval b);
 
 // Running sums over values that come cluster by cluster. `Tally t = {0}` is ready for use.
 typedef struct {

@@ -50,6 +50,23 @@ bool store_plan_samples(Store *store, Extent extent, Error *error) {
                         error);
 }
 
+bool store_drop_untried(Store *store, int64_t *count, Error *error) {
+    Query query =
+        store_write(store, "DELETE FROM samples WHERE outcome = 'pending' AND reply IS NULL");
+    bool ok = query_run(&query, error);
+    *count = sqlite3_changes64(store->database.handle);
+    return ok;
+}
+
+bool store_all_items_count_in(Store *store, Str metric, bool *all, Error *error) {
+    Query query = query_start(&store->database,
+                              "SELECT 1 FROM items WHERE "
+                              "instr(',' || ifnull(metrics, '') || ',', ',' || ? || ',') = 0");
+    query_bind_str(&query, metric);
+    *all = !query_next(&query);
+    return query_end(&query, error);
+}
+
 bool store_put_sample(Store *store, const SampleRecord *sample, Error *error) {
     Query query = store_write(
         store, "INSERT OR REPLACE INTO samples VALUES (?, ?, ?, ?, nullif(?, 0), ?, ?, ?)");
@@ -213,6 +230,8 @@ bool store_count_samples(Store *store, Extent extent, const char *metric, Sample
     while (query_next(&query) && (ok = read_outcome(&query, 0, &outcome, error))) {
         counts->outcomes[outcome]++;
         counts->samples++;
+        counts->epochs =
+            query_int(&query, 1) > counts->epochs ? query_int(&query, 1) : counts->epochs;
         counts->items += query_int(&query, 1) == 1;
         double score = query_double(&query, 2);
         if (!isnan(score)) {

@@ -9,6 +9,11 @@ bool store_add_item(Store *store, const Item *item, Error *error);
 // Makes a pending sample for each epoch of each item in `extent` that has none.
 bool store_plan_samples(Store *store, Extent extent, Error *error);
 
+// Removes the pending samples that have no reply, and gives their number.
+bool store_drop_untried(Store *store, int64_t *count, Error *error);
+// Whether every item lists the metric.
+bool store_all_items_count_in(Store *store, Str metric, bool *all, Error *error);
+
 // Writes all of the sample but its item, and of its reply only the number.
 bool store_put_sample(Store *store, const SampleRecord *sample, Error *error);
 // Sets the reply's number, to the next of its sample.
@@ -53,6 +58,7 @@ bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor
 
 typedef struct {
     int64_t items;
+    int64_t epochs;
     int64_t samples;
     int64_t outcomes[OUTCOME_COUNT];
     int64_t scored; // samples with a score for the metric, and the sum of those scores

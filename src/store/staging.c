@@ -125,16 +125,18 @@ static bool visit_row(Staging *staging, int64_t row, int64_t position, ItemVisit
 // Each group is shuffled and spread evenly over [0, 1): its k-th of n items lies at
 // (k + phase) / n. Any prefix of the merged order then holds the groups in proportion, and the
 // random phase gives the items of a small group the same chance as the others.
-bool staging_visit(Staging *staging, int64_t start, int64_t end, ItemVisitor *visit, void *context,
-                   Error *error) {
+bool staging_visit(Staging *staging, bool is_uniform, int64_t start, int64_t end,
+                   ItemVisitor *visit, void *context, Error *error) {
     if (start >= end || start >= staging->count) {
         return true;
     }
-    Query order =
-        query_start(&staging->database,
-                    "SELECT row FROM staged WINDOW own AS (PARTITION BY grp ORDER BY shuffle, row"
-                    "  ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
-                    "ORDER BY (row_number() OVER own - 1 + phase) / count(*) OVER own, row");
+    static const char spread[] =
+        "SELECT row FROM staged WINDOW own AS (PARTITION BY grp ORDER BY shuffle, row"
+        "  ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"
+        "ORDER BY (row_number() OVER own - 1 + phase) / count(*) OVER own, row";
+    static const char uniform[] = "SELECT row FROM staged ORDER BY min(shuffle) OVER "
+                                  "(PARTITION BY ifnull(nullif(cluster, ''), row)), row";
+    Query order = query_start(&staging->database, is_uniform ? uniform : spread);
     bool ok = true;
     for (int64_t position = 0; ok && position < end && query_next(&order); position++) {
         ok = position < start ||

@@ -20,8 +20,9 @@ bool staging_digests(Staging *staging, Digest *data, Digest *prompts, Error *err
 
 typedef bool ItemVisitor(void *context, const Item *item, Error *error);
 
-// The items whose positions are in [start, end).
-bool staging_visit(Staging *staging, int64_t start, int64_t end, ItemVisitor *visit, void *context,
-                   Error *error);
+// The items whose positions are in [start, end). The order spreads the groups evenly, unless it
+// `is_uniform`: then it is uniformly random, and a whole cluster comes where its first item falls.
+bool staging_visit(Staging *staging, bool is_uniform, int64_t start, int64_t end,
+                   ItemVisitor *visit, void *context, Error *error);
 
 #endif
