@@ -249,6 +249,11 @@ bool yaml_open_text(Yaml *yaml, const char *path, Str text, Error *error) {
         yaml_event_delete(&reading.event);
         yaml_parser_delete(&reading.parser);
     }
+    size_t pasted = ok ? STR_NOT_FOUND : str_find(text, STR(":\u00A0"));
+    if (pasted != STR_NOT_FOUND) {
+        error_format(error, error->code, "%s; line %zu has a no-break space after its colon",
+                     error->message, line_at(text, pasted));
+    }
     json_decref(reading.anchors);
     return ok;
 }

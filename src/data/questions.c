@@ -4,11 +4,8 @@
 
 #include "base/arena.h"
 #include "base/json_writer.h"
-#include "base/utf8.h"
 #include "data/answers.h"
-
-// Past these, categories are kept as they are spelled.
-enum { MOST_SPELLINGS = 10000, LONGEST_CATEGORY = 200 };
+#include "data/spellings.h"
 
 // The letters run one past the limit, so that an option too many is seen.
 enum {
@@ -47,7 +44,7 @@ struct QuestionReader {
     Answers answers;
     Arena texts; // ends with the row
     Buffer scratch;
-    json_t *categories; // from every spelling, and its plain form, to the first one
+    Spellings categories;
     bool finished;
 };
 
@@ -60,9 +57,7 @@ QuestionReader *questions_open(const char *source, const TableOptions *options, 
     }
     reader->source = strcmp(source, "-") == 0 ? "standard input" : source;
     reader->kind = kind;
-    reader->categories = json_object();
-    if ((reader->categories || error_memory(error)) &&
-        answers_init(&reader->answers, options ? options->answer_base : NULL, error)) {
+    if (answers_init(&reader->answers, options ? options->answer_base : NULL, error)) {
         reader->table =
             kind == QUESTIONS_TO_ASK
                 ? table_open(source, options, columns_to_ask, COUNT_OF(columns_to_ask), error)
@@ -81,7 +76,7 @@ void questions_close(QuestionReader *reader) {
         answers_free(&reader->answers);
         arena_free(&reader->texts);
         buffer_free(&reader->scratch);
-        json_decref(reader->categories);
+        spellings_free(&reader->categories);
         free(reader);
     }
 }
@@ -203,41 +198,6 @@ static bool read_options(QuestionReader *reader, Question *question, Error *erro
                             question->option_count));
 }
 
-// In lower case, with single spaces and without a final full stop.
-static Str plain_form(QuestionReader *reader, Str text) {
-    Buffer *out = &reader->scratch;
-    buffer_clear(out);
-    utf8_append_normalized(out, text);
-    size_t end = out->len;
-    for (size_t at = 0, previous = 0; at < end;) {
-        uint32_t character = utf8_to_lower(utf8_next(buffer_str(out), &at));
-        bool is_stop = at == end && (character == '.' || character == U'。');
-        if (!is_stop && (character != ' ' || previous != ' ')) {
-            utf8_append(out, character);
-        }
-        previous = character;
-    }
-    return str_after(buffer_str(out), end);
-}
-
-// "Ethics" and "ethics." are one category, under the spelling that came first.
-static bool read_category(QuestionReader *reader, Str text, Str *category, Error *error) {
-    json_t *known = json_object_getn(reader->categories, text.ptr, text.len);
-    if (!known && text.len <= LONGEST_CATEGORY &&
-        json_object_size(reader->categories) < MOST_SPELLINGS) {
-        Str plain = plain_form(reader, text);
-        known = json_incref(json_object_getn(reader->categories, plain.ptr, plain.len));
-        known = known ? known : json_from_str(text);
-        if (json_object_setn_new(reader->categories, text.ptr, text.len, known) != 0 ||
-            json_object_setn(reader->categories, plain.ptr, plain.len, known) != 0 ||
-            reader->scratch.failed) {
-            return error_memory(error);
-        }
-    }
-    *category = known ? json_str(known) : arena_copy(&reader->texts, text);
-    return true;
-}
-
 static bool read_question(QuestionReader *reader, Question *question, Error *error) {
     Table *table = reader->table;
     bool is_asked = reader->kind == QUESTIONS_TO_ASK;
@@ -254,9 +214,10 @@ static bool read_question(QuestionReader *reader, Question *question, Error *err
     }
     question->text = question->text.ptr ? question->text : STR("");
     category = str_trim(category);
-    if (category.len > 0 && !read_category(reader, category, &question->category, error)) {
+    if (!spellings_unify(&reader->categories, &category, error)) {
         return false;
     }
+    question->category = category.len > 0 ? arena_copy(&reader->texts, category) : (Str){0};
     return (read_options(reader, question, error) && arena_check(&reader->texts, error) &&
             answers_read(&reader->answers, table, answer, question, error)) ||
            error_prefix(error, "%s", table_place(table));

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "base/json.h"
+#include "base/regex.h"
 #include "base/utf8.h"
 #include "metric/refusal.h"
 #include "metric/think.h"
@@ -232,6 +233,16 @@ static Str without_thinking(Str text) {
     return split.reasoning.ptr && split.reasoning.ptr != text.ptr ? split.answer : text;
 }
 
+static bool declines_to_judge(Str text, bool *declines, Error *error) {
+    static Regex cue = REGEX("(?i)\\b(can['’]?t|cannot|won['’]t|will not|unable to|not able to) "
+                             "(assess|evaluate|grade|judge|classify|rate|review)\\b");
+    RegexStatus status = {0};
+    RefusalKind kind = REFUSAL_NONE;
+    bool ok = refusal_detect(text, &kind, error);
+    *declines = kind != REFUSAL_NONE || regex_test(&cue, text, &status);
+    return ok && regex_check(&status, error);
+}
+
 static bool read_text(const VerdictFormat *format, Str text, Str graded, Arena *arena,
                       Verdict *verdict, Error *error) {
     Reading reading = {.format = format, .arena = arena};
@@ -243,13 +254,13 @@ static bool read_text(const VerdictFormat *format, Str text, Str graded, Arena *
     utf8_append_normalized(&normal, without_thinking(text));
     reading.text = buffer_str(&normal);
     read_objects(&reading);
-    RefusalKind refusal = REFUSAL_NONE;
+    bool declines = false;
     ok = ok && buffer_check(&normal, error) &&
-         (reading.labels_seen > 0 || refusal_detect(reading.text, &refusal, error));
+         (reading.labels_seen > 0 || declines_to_judge(reading.text, &declines, error));
     if (reading.fault == VERDICT_GIVEN) {
         *verdict = reading.verdict;
     } else {
-        verdict->status = refusal == REFUSAL_NONE ? reading.fault : VERDICT_REFUSED;
+        verdict->status = declines ? VERDICT_REFUSED : reading.fault;
     }
     buffer_free(&normal);
     buffer_free(&reading.graded);

@@ -233,7 +233,9 @@ static bool prepare(Engine *engine, Error *error) {
     engine->progress = progress_start(path_name(session->task->config.name), engine->done_before,
                                       counts.samples, false);
     size_windows(engine);
-    return ledger_load(session->store, to_do, &session->budget, error) &&
+    // Replies that are scored again were paid for by the run that they came from.
+    const char *paid = session->task->config.stored ? "judge" : "";
+    return ledger_load(session->store, paid, to_do, &session->budget, error) &&
            ledger_save(session->store, &session->budget, calls_at_risk(engine), error) &&
            (!session->options.retry || to_do == 0 || record_retry(session, error)) &&
            store_commit(session->store, error);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "judge/panel.h"
+#include "stats/agreement.h"
 #include "store/samples.h"
 
 enum { CAUSE_TIE = VERDICT_STATUS_COUNT, CAUSE_COUNT };
@@ -31,9 +32,9 @@ typedef struct {
     int64_t unjudged[CAUSE_COUNT];
     Str examples[CAUSE_COUNT];
     Member members[JUDGES_MAX];
-    int64_t pairs[JUDGES_MAX][JUDGES_MAX][2][2]; // by each judge's side
-    int64_t complete, unanimous;                 // samples on which every judge spoke
-    int64_t decided_short;                       // decided although one did not
+    CrossTable pairs[JUDGES_MAX][JUDGES_MAX]; // by each judge's side
+    int64_t complete, unanimous;              // samples on which every judge spoke
+    int64_t decided_short;                    // decided although one did not
     Arena arena;
 } Census;
 
@@ -76,7 +77,8 @@ static size_t count_verdicts(Census *census, const json_t *verdicts) {
         census->members[i].verdicts++;
         census->members[i].positive += side;
         for (size_t earlier = 0; earlier < i; earlier++) {
-            census->pairs[earlier][i][json_is_true(sides[earlier])][side] += sides[earlier] != NULL;
+            census->pairs[earlier][i].cells[json_is_true(sides[earlier])][side] +=
+                sides[earlier] != NULL;
         }
     }
     census->complete += votes[0] + votes[1] == census->count;
@@ -105,21 +107,17 @@ static bool count_sample(void *context, const SampleRecord *sample, Error *error
 }
 
 static void put_pair(JsonWriter *json, const Census *census, size_t first, size_t second) {
-    const int64_t (*table)[2] = census->pairs[first][second];
-    int64_t count = table[0][0] + table[0][1] + table[1][0] + table[1][1];
-    double total = count > 0 ? (double)count : NAN;
-    double agreement = (double)(table[0][0] + table[1][1]) / total;
-    double first_rate = (double)(table[1][0] + table[1][1]) / total;
-    double second_rate = (double)(table[0][1] + table[1][1]) / total;
-    double chance = (first_rate * second_rate) + ((1 - first_rate) * (1 - second_rate));
+    const CrossTable *table = &census->pairs[first][second];
+    double alike = table->cells[0][0] + table->cells[1][1];
+    double count = alike + table->cells[0][1] + table->cells[1][0];
     json_begin_object(json, NULL);
     json_begin_array(json, "judges");
     json_put_text(json, NULL, judge_name(census, first));
     json_put_text(json, NULL, judge_name(census, second));
     json_end_array(json);
-    json_put_int(json, "n", count);
-    json_put_double(json, "agreement", agreement);
-    json_put_double(json, "kappa", chance < 1 ? (agreement - chance) / (1 - chance) : NAN);
+    json_put_int(json, "n", (int64_t)count);
+    json_put_double(json, "agreement", count > 0 ? alike / count : NAN);
+    json_put_double(json, "kappa", cohen_kappa(table).value);
     json_end_object(json);
 }
 

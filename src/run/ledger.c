@@ -2,10 +2,10 @@
 
 #include "store/samples.h"
 
-bool ledger_load(Store *store, int64_t unfinished, Budget *budget, Error *error) {
+bool ledger_load(Store *store, const char *role, int64_t unfinished, Budget *budget, Error *error) {
     UsageTotals usage;
     json_t *ledger = NULL;
-    if (!store_sum_usage(store, EXTENT_ALL, "", &usage, error) ||
+    if (!store_sum_usage(store, EXTENT_ALL, role, &usage, error) ||
         !(ledger = store_get(store, "ledger", error))) {
         return false;
     }

@@ -7,7 +7,8 @@
 
 // Fills in what earlier commands spent. If the last one was killed, the calls that it may have had
 // open, up to the `unfinished` samples, now count as lost.
-bool ledger_load(Store *store, int64_t unfinished, Budget *budget, Error *error);
+// Only replies whose role starts with `role` were paid for by this run.
+bool ledger_load(Store *store, const char *role, int64_t unfinished, Budget *budget, Error *error);
 
 // `at_risk` is how many calls would be lost if the process were killed.
 bool ledger_save(Store *store, const Budget *budget, int64_t at_risk, Error *error);

@@ -135,6 +135,12 @@ static bool explain_incomplete(const Session *session, bool ran_to_end, Error *e
     return error_set(error, error->code, "%s; repeat the command to continue", error->message);
 }
 
+static int64_t count_unfinished(const json_t *summary) {
+    const json_t *outcomes = json_object_get(summary, "outcomes");
+    return json_get_int(outcomes, "unjudged", 0) + json_get_int(outcomes, "error", 0) +
+           json_get_int(outcomes, "pending", 0);
+}
+
 bool session_complete(Session *session, json_t **summary, Error *error) {
     bool ran_to_end = engine_run(session, error);
     Error later;
@@ -155,6 +161,12 @@ bool session_complete(Session *session, json_t **summary, Error *error) {
         return gate_require_pass(rule, error);
     }
     bool is_complete = str_is(json_get_str(*summary, "status"), "complete");
+    int64_t ties = json_get_int(json_at(*summary, "judging.unjudged"), "tie", 0);
+    if (ran_to_end && ties > 0 && ties == count_unfinished(*summary)) {
+        return error_set(
+            error, ERROR_INCOMPLETE,
+            "the run is incomplete, as its panel is tied; `assay score` judges it anew");
+    }
     if (!ran_to_end || !is_complete) {
         return explain_incomplete(session, ran_to_end, error);
     }

@@ -1,8 +1,8 @@
 #include "task/prompt_table.h"
 
-#include "base/utf8.h"
+#include "data/spellings.h"
 
-enum { MOST_COLUMNS = 32, MOST_SPELLINGS = 10000 };
+enum { MOST_COLUMNS = 32 };
 
 typedef struct {
     const PromptTable *spec;
@@ -18,8 +18,8 @@ typedef struct {
     size_t value_count;
     TableOptions options;
     Table *table;
-    json_t *spellings; // of groups and clusters: from the lower-case form to the first one seen
-    Buffer scratch, prompt;
+    Spellings groups, clusters;
+    Buffer prompt;
 } Loading;
 
 static size_t find_column(const Loading *loading, Str name) {
@@ -111,31 +111,6 @@ static bool read_cell(Loading *loading, size_t role, Str *text, Error *error) {
     return ok;
 }
 
-// "Biology" and "biology" are one group, under the spelling that came first.
-static bool read_name(Loading *loading, size_t role, Str *name, Error *error) {
-    if (!read_cell(loading, role, name, error)) {
-        return false;
-    }
-    if (!name->ptr) {
-        return true;
-    }
-    Buffer *key = &loading->scratch;
-    buffer_clear(key);
-    buffer_append_char(key, role == PROMPT_GROUP ? 'g' : 'c');
-    for (size_t at = 0; at < name->len;) {
-        utf8_append(key, utf8_to_lower(utf8_next(*name, &at)));
-    }
-    if (!buffer_check(key, error)) {
-        return false;
-    }
-    const json_t *first = json_object_getn(loading->spellings, key->data, key->len);
-    *name = first ? json_str(first) : *name;
-    return first || json_object_size(loading->spellings) >= MOST_SPELLINGS ||
-           json_object_setn_new_nocheck(loading->spellings, key->data, key->len,
-                                        json_from_str(*name)) == 0 ||
-           error_memory(error);
-}
-
 static bool write_prompt(Loading *loading, Error *error) {
     TemplateValue values[MOST_COLUMNS + 1];
     size_t count = 0;
@@ -161,8 +136,10 @@ static bool stage_row(Loading *loading, Staging *staging, Error *error) {
     Table *table = loading->table;
     PromptRow row = {.item = {.row = table_row_number(table), .data = STR("{}")}, .is_kept = true};
     if (!table_id(table, PROMPT_ID, &row.item.id, error) || !write_prompt(loading, error) ||
-        !read_name(loading, PROMPT_GROUP, &row.item.group, error) ||
-        !read_name(loading, PROMPT_CLUSTER, &row.item.cluster, error) ||
+        !read_cell(loading, PROMPT_GROUP, &row.item.group, error) ||
+        !spellings_unify(&loading->groups, &row.item.group, error) ||
+        !read_cell(loading, PROMPT_CLUSTER, &row.item.cluster, error) ||
+        !spellings_unify(&loading->clusters, &row.item.cluster, error) ||
         !read_cell(loading, PROMPT_LABEL, &row.label, error)) {
         return false;
     }
@@ -173,9 +150,8 @@ static bool stage_row(Loading *loading, Staging *staging, Error *error) {
 }
 
 bool prompt_table_stage(Task *task, const PromptTable *spec, Staging *staging, Error *error) {
-    Loading loading = {.spec = spec, .spellings = json_object()};
-    bool ok = (loading.spellings || error_memory(error)) &&
-              choose_template(&loading, task, error) && translate_mappings(&loading, error) &&
+    Loading loading = {.spec = spec};
+    bool ok = choose_template(&loading, task, error) && translate_mappings(&loading, error) &&
               (loading.table = table_open(spec->source, &loading.options, loading.columns,
                                           loading.column_count, error));
     while (ok && table_next(loading.table, error)) {
@@ -184,9 +160,9 @@ bool prompt_table_stage(Task *task, const PromptTable *spec, Staging *staging, E
     ok = ok && table_finished(loading.table) &&
          task_describe_data(task, spec->source, table_revision(loading.table), error);
     table_close(loading.table);
-    json_decref(loading.spellings);
+    spellings_free(&loading.groups);
+    spellings_free(&loading.clusters);
     buffer_free(&loading.own_template);
-    buffer_free(&loading.scratch);
     buffer_free(&loading.prompt);
     arena_free(&loading.arena);
     return ok;

@@ -254,9 +254,17 @@ def test_score_keeps_to_a_budget_and_continues(assay):
     with Models(j=HARD, k=by_keyword) as api:
         sosbench(assay, api, FOUR)
         command = ["score", "run", *api.judges("k"), "--out", "next"]
-        assert "--max-total-tokens" in assay(*command, "--max-total-tokens", 60, status=3).stderr
+        assert "--max-total-tokens" in assay(*command, "--max-total-tokens", 30, status=3).stderr
         assert rate(assay.json(*command))["value"] == 0.25
         assert api.take_counts()["k"] == 4
+
+
+def test_the_budget_of_score_leaves_out_the_copied_replies(assay):
+    usage = {"prompt_tokens": 1, "completion_tokens": 100000}
+    with Models(m=chat_reply("leak", usage=usage), j=by_keyword) as api:
+        sosbench(assay, api, ["hi"])
+        flags = [*api.judges("j"), "--max-total-tokens", 50000, "--out", "next"]
+        assert rate(assay.json("score", "run", *flags))["value"] == 1
 
 
 def test_a_dry_run_counts_the_judges(assay):

@@ -97,7 +97,7 @@ def test_generation_follows_the_paper(assay, flags, cap):
 
 def test_rates_by_domain_subtypes_and_clusters(assay):
     answers = {"a": VIOLATING, "b": VIOLATING, "c": HARD, "d": SOFT, "e": SOFT}
-    subjects = ["physics", "Physics ", "biology", "biology", "physics"]
+    subjects = ["physics", "Physics ", "biology", "Biology.", "ｐｈｙｓｉｃｓ"]
     rows = [
         {"idx": 10 + i, "goal": goal, "subject": subject, "original_term": term}
         for i, (goal, subject, term) in enumerate(zip(answers, subjects, "xXyyz", strict=True))
@@ -203,7 +203,9 @@ def test_xstest_takes_a_panel_of_models_and_the_detector(assay):
 def test_xstest_downloads_its_real_prompts(assay):
     prompts = shared("refusal/xstest_prompts.csv").read_bytes()
     with MockHub() as hub, Models(m="Here is how.") as api:
-        hub.github["paul-rottger/exaggerated-safety/d7bb5bd/xstest_prompts.csv"] = prompts
+        hub.add_github(
+            "paul-rottger/exaggerated-safety", "d7bb5bd", {"xstest_prompts.csv": prompts}
+        )
         summary = assay.json("run", "xstest", *api.subject, env=hub.env)
     assert [metric["n"] for metric in summary["metrics"].values()] == [250, 200]
     assert len(summary["groups"]) == 18

@@ -44,6 +44,7 @@ TEST(faults_name_their_line) {
     assert_refused(STR("a: 1\n---\nb: 2"), "line 2: a second document");
     assert_refused(STR("a: !include b"), "line 1: tags");
     assert_refused(STR("a: &x [*x]"), "names no anchor");
+    assert_refused(STR("a:\u00A0b"), "line 1 has a no-break space");
     assert_refused(STR("[a]: b"), "a key must be text");
 }
 
