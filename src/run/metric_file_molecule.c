@@ -122,8 +122,8 @@ static bool submit_row(Molecules *molecules, Table *table, Error *error) {
 static void warn_of_statuses(const Molecules *molecules) {
     static const char *const reasons[MOLECULE_STATUS_COUNT] = {
         [MOLECULE_TOO_LONG] = "predictions counted as invalid for their length",
-        [MOLECULE_TOO_SLOW] = "predictions counted as invalid as RDKit ran out of time "
-                              "(ASSAY_MOLECULE_SECONDS sets the limit)",
+        [MOLECULE_TOO_SLOW] =
+            "predictions counted as invalid for outlasting ASSAY_MOLECULE_SECONDS",
         [MOLECULE_TOO_BIG] = "predictions counted as invalid as RDKit ran out of memory",
         [MOLECULE_CRASHED] = "predictions counted as invalid as they crashed RDKit",
         [MOLECULE_BAD_REFERENCE] = "rows whose reference is no molecule that RDKit can score",

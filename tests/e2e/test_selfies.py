@@ -53,7 +53,7 @@ def random_selfies(chance):
         [
             (COMMON, [60, 25, 2, 3, 0.2, 6]),
             (["[C]", "[C]", "[S]", "[P]", "[Si]", "[=C]"], [60, 25, 2, 3, 0.2, 6]),
-            (["[S]", "[Si]", "[/Si]", "[Fe]"], [60, 20, 20, 0, 0, 0]),
+            (["[S]", "[/Si]", "[Fe][Ring1][Ring2]", "[Si][=Ring1][Ring1]"], [60, 9, 9, 0, 0, 0]),
         ]
     )
     kinds = [atoms, LENGTHS, SLASHED_RINGS, RARE, MALFORMED, None]
