@@ -2,15 +2,12 @@
 // usage: curl_floor URL BODIES_FILE CONNECTIONS
 #include <curl/curl.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/str.h"
 
 typedef struct {
     CURLM *multi;
     FILE *bodies;
-    char *line;
-    size_t capacity;
     long open;
 } Client;
 
@@ -21,11 +18,12 @@ static size_t drop(const char *bytes, size_t size, size_t count, void *context) 
 }
 
 static void post_next(Client *client, CURL *handle) {
-    if (feof(client->bodies) || getline(&client->line, &client->capacity, client->bodies) <= 0) {
+    static char line[1 << 16];
+    if (feof(client->bodies) || !fgets(line, sizeof line, client->bodies)) {
         curl_easy_cleanup(handle);
         return;
     }
-    curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, client->line);
+    curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, line);
     curl_multi_add_handle(client->multi, handle);
     client->open++;
 }
@@ -66,6 +64,5 @@ int main(int argc, char **argv) {
            client.open > 0) {
         curl_multi_poll(client.multi, NULL, 0, 100, NULL);
     }
-    free(client.line);
     return fclose(client.bodies) == 0 && client.open == 0 ? 0 : 1;
 }

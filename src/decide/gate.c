@@ -49,15 +49,18 @@ static json_t *write_result(const Gating *gating, Error *error) {
     JsonWriter json = {.out = &text};
     json_begin_object(&json, NULL);
     json_begin_array(&json, "gates");
-    Decision worst = gating->count > 0 ? DECISION_PASS : DECISION_INCONCLUSIVE;
+    bool all_pass = gating->count > 0;
+    bool any_fails = false;
     for (size_t i = 0; i < gating->count; i++) {
         const Ruling *ruling = &gating->rulings[i];
         Decision decision = threshold_decide(&ruling->threshold, ruling->interval);
-        worst = worst == DECISION_FAIL || decision == DECISION_PASS ? worst : decision;
+        all_pass &= decision == DECISION_PASS;
+        any_fails |= decision == DECISION_FAIL;
         put_ruling(&json, ruling, decision);
     }
     json_end_array(&json);
-    json_put_text(&json, "result", decision_name(worst));
+    Decision worst = any_fails ? DECISION_FAIL : DECISION_INCONCLUSIVE;
+    json_put_text(&json, "result", decision_name(all_pass ? DECISION_PASS : worst));
     json_put_text(&json, "run", store_folder(gating->store));
     json_put_text(&json, "baseline", gating->options->baseline);
     static const char *const names[] = {"task", "model", "judge", "rubric", "rubric_hash"};
