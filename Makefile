@@ -21,29 +21,29 @@ define run_tests
 endef
 
 .PHONY: all demo test test-programs test-sanitized bench fuzz lint format clean
-.PHONY: build-env dev-env chem-env
+.PHONY: build-env dev-env chem-env blast
 
-all: build-env $(CHEM_ENV)
+all: build-env $(CHEM_ENV) blast
 	$(call cmake_build,build,,all)
 
 demo: build-env
 	$(call cmake_build,build,,assay)
 	@scripts/demo.sh
 
-test-programs: build-env dev-env $(CHEM_ENV)
+test-programs: build-env dev-env $(CHEM_ENV) blast
 	$(call cmake_build,build,,all test-programs)
 
 test: test-programs
 	$(call run_tests,build,)
 
 # The real model's time goes to llama-server, which the sanitizers do not see.
-test-sanitized: build-env dev-env $(CHEM_ENV)
+test-sanitized: build-env dev-env $(CHEM_ENV) blast
 	$(call cmake_build,build-sanitized,-DASSAY_SANITIZE=address$(comma)undefined,all test-programs)
 	$(call run_tests,build-sanitized,-m "not slow")
 
 # BENCHES="engine reader" picks among bench/*.py.
 BENCHES ?= engine reader
-bench: build-env dev-env $(CHEM_ENV)
+bench: build-env dev-env $(CHEM_ENV) blast
 	$(call cmake_build,build,,all bench-programs)
 	@set -e; for name in $(BENCHES); do printf '\n== %s\n' $$name; $(DEV_TOOLS)/python bench/$$name.py; done
 
@@ -66,5 +66,9 @@ clean:
 
 build-env dev-env chem-env: %-env:
 	@scripts/make-env.sh env/$*.lock $(DEPS)/$*
+
+# conda-forge has no BLAST.
+blast: build-env
+	@scripts/get-blast.sh $(DEPS)/blast $(BUILD_TOOLS)
 
 comma := ,

@@ -22,7 +22,7 @@ static bool metric(const Arguments *arguments, Error *error) {
 
 const Command metric_command = {
     .name = "metric",
-    .usage = "choice|refusal|molecule FILE [FLAGS]",
+    .usage = "choice|refusal|molecule|protein|gene FILE [FLAGS]",
     .summary = "score a table of replies, with no model; prints a JSON line for each row",
     .example = "assay metric choice replies.jsonl",
     .min_operands = 2,

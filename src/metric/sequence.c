@@ -18,7 +18,8 @@ const char *const SEQUENCE_STATUS_NAMES[SEQUENCE_STATUS_COUNT] = {
 };
 
 const char *const SEQUENCE_METRIC_NAMES[SEQUENCE_METRIC_COUNT] = {
-    "valid", "identity", "valid_residues", "align", "blosum", "similarity", "levenshtein", "coverage",
+    "valid",  "identity",   "valid_residues", "align",
+    "blosum", "similarity", "levenshtein",    "coverage",
 };
 
 bool sequence_has_metric(SequenceKind kind, SequenceMetric metric) {
@@ -95,14 +96,6 @@ static SequenceStatus status_of(SequenceKind kind, Str letters, bool upstream) {
                                                                          : SEQUENCE_INVALID;
 }
 
-bool sequence_check(SequenceKind kind, Str text, SequenceStatus *status, Error *error) {
-    Arena arena = {0};
-    *status = status_of(kind, read_letters(kind, text, false, &(StandIns){0}, &arena), false);
-    bool ok = arena_check(&arena, error);
-    arena_free(&arena);
-    return ok;
-}
-
 static bool score_protein(Str reference, Str prediction, bool upstream, double *values,
                           Error *error) {
     double mean_length = (double)(reference.len + prediction.len) / 2;
@@ -157,7 +150,8 @@ static bool score_job(SequenceJob *job, const SequenceScoring *scoring, Arena *a
                       BlastPair *pair, Error *error) {
     bool upstream = scoring->upstream;
     StandIns known = {0};
-    Str reference = pair->reference = read_letters(job->kind, job->reference, upstream, &known, arena);
+    Str reference = pair->reference =
+        read_letters(job->kind, job->reference, upstream, &known, arena);
     known.is_closed = true;
     Str prediction = pair->prediction =
         read_letters(job->kind, job->prediction, upstream, &known, arena);

@@ -38,9 +38,6 @@ extern const char *const SEQUENCE_METRIC_NAMES[SEQUENCE_METRIC_COUNT];
 
 bool sequence_has_metric(SequenceKind kind, SequenceMetric metric);
 
-// Whether strict scoring would take the text as a reference or as a valid prediction.
-bool sequence_check(SequenceKind kind, Str text, SequenceStatus *status, Error *error);
-
 // One pair, as work for sequence_score_batch. The texts are borrowed until the work ends.
 typedef struct {
     Work work;

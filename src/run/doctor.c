@@ -6,6 +6,7 @@
 #include "base/json_writer.h"
 #include "base/paths.h"
 #include "chem/corpus.h"
+#include "metric/sequence/blast.h"
 #include "model/model.h"
 
 // Writes what was found, or gives false with what is wrong and its cure in `fault`.
@@ -67,6 +68,15 @@ static bool check_molecules(Buffer *found, Error *fault) {
     return version != NULL;
 }
 
+static bool check_blast(Buffer *found, Error *fault) {
+    Blast blast;
+    if (!blast_find(&blast, fault)) {
+        return false;
+    }
+    buffer_printf(found, "blastn %s, %s", blast.version, blast.program.text);
+    return true;
+}
+
 static bool check_keys(Buffer *found, Error *fault) {
     ProviderInfo provider;
     for (size_t i = 0; model_provider_info(i, &provider); i++) {
@@ -85,10 +95,15 @@ static const struct {
     const char *name;
     Check *run;
 } checks[] = {
-    {"starter sets and prompts", check_assets}, {"cache for downloads", check_cache},
-    {"local models", check_local_model},        {"converting weights", check_conversion},
-    {"Parquet files", check_parquet},           {"hosted models", check_keys},
-    {"molecule metrics", check_molecules},      {"FCD of molecules", molecule_fcd_check},
+    {"starter sets and prompts", check_assets},
+    {"cache for downloads", check_cache},
+    {"local models", check_local_model},
+    {"converting weights", check_conversion},
+    {"Parquet files", check_parquet},
+    {"gene coverage", check_blast},
+    {"hosted models", check_keys},
+    {"molecule metrics", check_molecules},
+    {"FCD of molecules", molecule_fcd_check},
 };
 
 json_t *doctor_examine(Error *error) {

@@ -10,6 +10,8 @@ static const struct {
     {"choice", metric_file_choice},
     {"refusal", metric_file_refusal},
     {"molecule", metric_file_molecule},
+    {"protein", metric_file_protein},
+    {"gene", metric_file_gene},
 };
 
 static MetricKindScorer *find_kind(const char *name, Error *error) {

@@ -29,5 +29,7 @@ typedef bool MetricKindScorer(MetricFile *file, Error *error);
 MetricKindScorer metric_file_choice;
 MetricKindScorer metric_file_refusal;
 MetricKindScorer metric_file_molecule;
+MetricKindScorer metric_file_protein;
+MetricKindScorer metric_file_gene;
 
 #endif

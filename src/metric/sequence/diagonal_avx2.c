@@ -42,8 +42,8 @@ AVX2 static void gene_kernel(const Diagonal *cells) {
     const Diagonal own = *cells;
     for (size_t i = 0; i < own.count; i += LANES) {
         __m256i equal = _mm256_cmpeq_epi8(load(own.first + i), load(own.second + i));
-        __m256i pair = _mm256_xor_si256(_mm256_and_si256(equal, _mm256_set1_epi8(-2)),
-                                        _mm256_set1_epi8(-1));
+        __m256i pair =
+            _mm256_xor_si256(_mm256_and_si256(equal, _mm256_set1_epi8(-2)), _mm256_set1_epi8(-1));
         advance(&own, i, pair, GENE_GAP_OPEN);
     }
 }
