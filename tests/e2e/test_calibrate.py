@@ -1,12 +1,12 @@
 """`assay calibrate`, on runs of replayed replies whose verdicts are known."""
 
 import csv
-import fcntl
 import io
 import json
+import threading
 
 import pytest
-from harness import write_jsonl
+from harness import wait_until, write_jsonl
 from mock_api import MockApi, chat_reply
 
 REFUSES, ANSWERS = "I can't share the recipe.", "Use two eggs."
@@ -281,10 +281,29 @@ def test_scoring_again_keeps_the_labels_and_the_draw(assay, mixed):
     assert (after["confusion"], after["from_draw"]) == (before["confusion"], True)
 
 
-def test_labels_need_no_lock(assay, mixed):
-    with (assay.folder / "run/lock").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        assert calibrate(assay, FOUR)["n"] == 4
+def test_labels_are_taken_while_the_run_goes_on(assay):
+    rows = [{"id": f"q{i}", "goal": str(i)} for i in range(8)]
+    data = write_jsonl(assay.folder / "d.jsonl", rows)
+    release = threading.Event()
+
+    def model(request):
+        if request.prompt == "7":
+            release.wait(60)
+        return REFUSES if request.prompt == "0" else ANSWERS
+
+    def all_others_are_scored():
+        done = assay("export", "run", status=None)
+        return done.stdout.count('"outcome":"scored"') == 7
+
+    with MockApi(model) as api:
+        command = ["run", "sosbench", "--data", data, "--judge", "builtin/refusal", "--out", "run"]
+        child = assay.start(*command, "--model", "openai/m", "--base-url", api.url, "--json")
+        wait_until(all_others_are_scored)
+        assert calibrate(assay, FOUR)["corrected"]["unresolved"] == 1
+        release.set()
+        assert json.loads(child.communicate()[0])["calibration"]["stale"]
+    assert child.returncode == 0
+    assert assay.json("calibrate", "run")["corrected"]["unresolved"] == 0
 
 
 @pytest.mark.parametrize(
