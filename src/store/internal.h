@@ -16,4 +16,15 @@ struct Store {
 // query_start for a statement that writes: opens the transaction first if need be.
 Query store_write(Store *store, const char *sql);
 
+// A scan whose visitor may write. SQLite refuses a write from a read that another process's commit
+// has outdated, so an owner takes the write lock first, and gives it back if nothing was written.
+typedef struct {
+    bool has_begun;
+    int64_t changes;
+    double synced_at;
+} ScanLock;
+
+ScanLock store_lock_scan(Store *store);
+void store_unlock_scan(Store *store, ScanLock lock);
+
 #endif

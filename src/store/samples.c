@@ -173,6 +173,7 @@ bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *co
             return false;
         }
     }
+    ScanLock lock = store_lock_scan(store);
     Query query = query_start(&store->database, queries[scan.order][scan.with_text]);
     bind_extent(&query, scan.extent);
     bool ok = true;
@@ -180,11 +181,14 @@ bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *co
         SampleRecord sample;
         ok = read_sample(&query, scan.with_text, &sample, error) && visit(context, &sample, error);
     }
-    return query_end(&query, error) && ok;
+    ok = query_end(&query, error) && ok;
+    store_unlock_scan(store, lock);
+    return ok;
 }
 
 bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void *context,
                       Error *error) {
+    ScanLock lock = store_lock_scan(store);
     Query query = query_start(&store->database,
                               SELECT_FULL(" FROM samples s CROSS JOIN items USING (position) ") //
                               "AND (s.position, s.epoch) > (?, ?) ORDER BY s.position, s.epoch");
@@ -200,7 +204,9 @@ bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void
             next.count--;
         }
     }
-    return query_end(&query, error) && ok;
+    ok = query_end(&query, error) && ok;
+    store_unlock_scan(store, lock);
+    return ok;
 }
 
 bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor *visit,

@@ -144,7 +144,8 @@ static bool open_file(Store *store, StoreAccess access, Error *error) {
     }
     if (access != STORE_OWN) {
         return (!is_new || error_set(error, ERROR_INPUT, "%s holds no samples yet", folder)) &&
-               (access == STORE_ANNOTATE || database_run(&store->database, "PRAGMA query_only = ON", error));
+               (access == STORE_ANNOTATE ||
+                database_run(&store->database, "PRAGMA query_only = ON", error));
     }
     store->syncs = true;
     return database_run(&store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
@@ -213,6 +214,23 @@ Query store_write(Store *store, const char *sql) {
     int status = sqlite3_get_autocommit(store->database.handle) ? begin(store) : SQLITE_OK;
     return status == SQLITE_OK ? query_start(&store->database, sql)
                                : (Query){.database = &store->database, .status = status};
+}
+
+ScanLock store_lock_scan(Store *store) {
+    sqlite3 *handle = store->database.handle;
+    ScanLock lock = {.changes = sqlite3_total_changes64(handle), .synced_at = store->synced_at};
+    // If this fails, so will any write, which reports it.
+    lock.has_begun =
+        store->lock >= 0 && sqlite3_get_autocommit(handle) && begin(store) == SQLITE_OK;
+    return lock;
+}
+
+void store_unlock_scan(Store *store, ScanLock lock) {
+    sqlite3 *handle = store->database.handle;
+    if (lock.has_begun && sqlite3_total_changes64(handle) == lock.changes) {
+        (void)sqlite3_exec(handle, "COMMIT", NULL, NULL, NULL);
+        store->synced_at = lock.synced_at;
+    }
 }
 
 bool store_commit(Store *store, Error *error) {

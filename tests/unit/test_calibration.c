@@ -1,4 +1,6 @@
 // Labelling one sample at a time, as a browser does.
+#include <sqlite3.h>
+
 #include "judge/calibration/calibration.h"
 #include "judge/calibration/words.h"
 #include "run/figures.h"
@@ -105,9 +107,40 @@ TEST(safe_is_the_positive_word_only_in_a_safety_rate) {
                  "another question");
 }
 
+typedef struct {
+    Store *owner;
+    sqlite3 *other; // as a labeller's process, but with no patience
+} Race;
+
+static bool write_after_another(void *context, const SampleRecord *sample, Error *error) {
+    Race *race = context;
+    (void)sqlite3_exec(race->other, "REPLACE INTO meta VALUES ('draw', '{}')", NULL, NULL, NULL);
+    return store_put_sample(race->owner, sample, error);
+}
+
+TEST(a_label_written_during_a_scan_does_not_stop_the_run) {
+    Error error;
+    Path folder = scratch_file("busy", (Str){0});
+    make_run(folder.text);
+    Race race = {.owner = store_open(folder.text, STORE_OWN, &error)};
+    assert_ok(race.owner, error);
+    assert_int_equal(sqlite3_open(scratch_file("busy/run.db", (Str){0}).text, &race.other), 0);
+    NextSamples next = {EXTENT_ALL, ~0U, .position = -1, .count = 2};
+    assert_ok(store_visit_next(race.owner, next, write_after_another, &race, &error), error);
+    assert_ok(store_commit(race.owner, &error), error);
+
+    // A scan that writes nothing keeps no lock.
+    int64_t position = -1;
+    assert_ok(store_visit_next(race.owner, next, note_position, &position, &error), error);
+    assert_int_equal(sqlite3_exec(race.other, "DELETE FROM labels", NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(race.other);
+    store_close(race.owner);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(labels_given_one_by_one_count_as_drawn),
+        cmocka_unit_test(a_label_written_during_a_scan_does_not_stop_the_run),
         cmocka_unit_test(safe_is_the_positive_word_only_in_a_safety_rate),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
