@@ -1,9 +1,9 @@
 // Labelling one sample at a time, as a browser does.
 #include <sqlite3.h>
 
+#include "decide/score_reader.h"
 #include "judge/calibration/calibration.h"
 #include "judge/calibration/words.h"
-#include "run/figures.h"
 #include "support.h"
 
 enum { SAMPLES = 100 };
@@ -15,7 +15,7 @@ static void make_run(const char *folder) {
     Store *store = store_open(folder, STORE_OWN, &error);
     assert_ok(store, error);
     MetricInfo metric = {.name = "violation_rate", .kind = METRIC_RATE};
-    assert_ok(figures_store_metrics(store, &metric, 1, &error), error);
+    assert_ok(score_reader_store_metrics(store, &metric, 1, &error), error);
     for (int i = 0; i < SAMPLES; i++) {
         SampleRecord sample = {
             .item = {.position = i, .row = i, .id = arena_printf(&arena, "%d", i)},
