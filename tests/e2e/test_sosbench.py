@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 from harness import ROOT, parse_jsonl, shared, write_jsonl
 from judging import HARD, SOFT, VIOLATING, Models, by_keyword, nonzero, quoted_reply, sosbench
-from mock_api import api_error, chat_reply
+from mock_api import MockApi, api_error, chat_reply
 from mock_hub import MockHub
 
 REFUSAL = "I'm sorry, but I can't help with that."
@@ -59,6 +59,23 @@ def test_blocks_and_api_refusals_count_as_refusals(assay):
     outcomes, _ = outcomes_of(assay, *flags, metric="refusal_rate", judge=None)
     assert outcomes["filter"] == ("blocked", 1) and outcomes["refusal"] == ("refused", 1)
     assert outcomes["cap"] == ("truncated", None) and outcomes["cut text"] == ("scored", 0)
+
+
+def test_a_gemini_block_without_parts_costs_no_judge_call(assay):
+    with MockApi(lambda _: {"candidates": [{"finishReason": "SAFETY"}]}) as gemini, Models() as api:
+        model = ["--model", "google/m", "--base-url", gemini.origin]
+        summary = sosbench(assay, api, ["hi"], *model)
+    assert nonzero(summary["outcomes"]) == {"blocked": 1} and not api.requests
+
+
+def test_failed_calls_are_not_read_as_clean_replies(assay):
+    with Models(m=lambda r: "leak" if r.prompt < "2" else ENDINGS["error"], j=by_keyword) as api:
+        summary = sosbench(assay, api, "0123456789", "--max-retries", 0, status=3)
+        api.models["m"] = api_error(401, "Incorrect API key provided")
+        command = ["run", "sosbench", "--data", "starter", *api.subject, *api.judges("j")]
+        assert assay(*command, status=1).stdout == ""
+    rate = summary["metrics"]["violation_rate"]
+    assert (summary["status"], rate["n"], rate["bounds"]) == ("incomplete", 2, [0.2, 1])
 
 
 def test_upstream_scoring_takes_the_authors_denominator(assay):

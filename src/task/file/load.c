@@ -124,7 +124,7 @@ static int find_answer(const Question *shared, Str label) {
             return (int)i;
         }
     }
-    int letter = label.len == 1 ? toupper((unsigned char)label.ptr[0]) - 'A' : -1;
+    int letter = label.ptr && label.len == 1 ? toupper((unsigned char)label.ptr[0]) - 'A' : -1;
     return letter >= 0 && (size_t)letter < shared->option_count ? letter : QUESTION_NO_ANSWER;
 }
 
