@@ -4,6 +4,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 static atomic_bool requested;
 
 static void on_signal(int number) {
@@ -29,4 +31,15 @@ void interrupt_install(void) {
 
 bool interrupt_check(Error *error) {
     return !atomic_load(&requested) || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+bool interrupt_sleep(double seconds, Error *error) {
+    // In steps, as a signal that comes just before a sleep, or to another thread, does not end it.
+    const double step = 0.25;
+    double end = clock_now() + seconds;
+    while (seconds > 0 && interrupt_check(error)) {
+        clock_sleep(seconds < step ? seconds : step);
+        seconds = end - clock_now();
+    }
+    return interrupt_check(error);
 }

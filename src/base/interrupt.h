@@ -11,4 +11,7 @@ void interrupt_install(void);
 // False, with ERROR_INTERRUPTED, once a signal has come.
 bool interrupt_check(Error *error);
 
+// Sleeps, and fails as interrupt_check does as soon as a signal comes.
+bool interrupt_sleep(double seconds, Error *error);
+
 #endif

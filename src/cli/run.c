@@ -21,6 +21,7 @@ static const Flag flags[] = {
     {"--retry", FLAG_TEXT, "OUTCOME,...", .help = "ask again for the samples that ended so"},
     {"--until-ci", FLAG_NUMBER, "HALF_WIDTH",
      "stop once the headline rate is known this closely, as in 0.02", .min = 1e-4, .max = 0.5},
+    {"--batch", FLAG_SWITCH, .help = "use the provider's batch API: half price, within a day"},
     {"--dry-run", FLAG_SWITCH,
      .help = "show the calls, their cost and the first prompt; send nothing"},
 };
@@ -80,6 +81,7 @@ static bool run(const Arguments *arguments, Error *error) {
             },
         .out = arguments_text(arguments, "--out"),
         .fresh = arguments_has(arguments, "--fresh"),
+        .batch = arguments_has(arguments, "--batch"),
         .extent = {arguments_integer(arguments, "--limit", EXTENT_ALL.limit),
                    (int)arguments_integer(arguments, "--epochs", 1)},
         .max_cost_usd = arguments_number(arguments, "--max-cost", 0),

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/suggest.h"
-#include "model/dialect.h"
+#include "model/batch/wire.h"
 
 #define HOSTED(wire_format) .backend = &hosted_backend, .dialect = &(wire_format)
 
@@ -11,18 +11,20 @@ static const Provider providers[] = {
     {"local/[FILE.gguf|OWNER/REPO]", "A llama-server that assay starts and stops",
      .backend = &local_backend, .dialect = &llama_dialect, .name_is_optional = true},
     {"openai/NAME", "OpenAI Chat Completions, or with --base-url any compatible server",
-     HOSTED(chat_dialect), "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"},
+     HOSTED(chat_dialect), "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY",
+     .batches = &openai_batches},
     {"openai-completions/NAME", "Plain completions, for base models", HOSTED(completions_dialect),
      "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"},
     {"openai-responses/NAME", "OpenAI Responses", HOSTED(responses_dialect),
-     "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"},
+     "https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY", .batches = &openai_batches},
     {"azure/NAME", "A deployment of Azure OpenAI", HOSTED(azure_dialect), NULL,
      "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"},
     {"anthropic/NAME", "Anthropic Messages", HOSTED(anthropic_dialect), "https://api.anthropic.com",
-     "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"},
+     "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN",
+     .batches = &anthropic_batches},
     {"google/NAME", "Google Gemini", HOSTED(gemini_dialect),
      "https://generativelanguage.googleapis.com", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_API_KEY",
-     "GEMINI_API_KEY"},
+     "GEMINI_API_KEY", .batches = &gemini_batches},
     {"openrouter/NAME", "OpenRouter", HOSTED(chat_dialect), "https://openrouter.ai/api/v1",
      "OPENROUTER_BASE_URL", "OPENROUTER_API_KEY"},
     {"deepseek/NAME", "DeepSeek", HOSTED(chat_dialect), "https://api.deepseek.com",

@@ -16,6 +16,8 @@ typedef struct {
 
 extern const Backend hosted_backend, local_backend, replay_backend;
 
+typedef struct BatchWire BatchWire;
+
 struct Provider {
     const char *usage; // as people type it; what comes before the slash selects the provider
     const char *summary;
@@ -27,6 +29,7 @@ struct Provider {
     const char *other_key_env; // read when key_env is not set
     bool key_is_optional;      // even at the provider's own address
     bool name_is_optional;
+    const BatchWire *batches; // NULL if it has no batch API
 };
 
 // `*name` becomes what follows the slash.

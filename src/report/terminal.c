@@ -223,6 +223,13 @@ void terminal_estimate(const json_t *estimate, Buffer *out) {
         buffer_printf(out, "Judging:  %" PRId64 " of those calls, with their tokens and cost\n",
                       json_get_int(estimate, "judge_calls", 0));
     }
+    if (json_is_true(json_object_get(estimate, "batch"))) {
+        buffer_append_text(out, "Batch:    the model's calls are counted at half price\n");
+    }
+    if (json_get_int(estimate, "awaited", 0) > 0) {
+        buffer_printf(out, "Awaited:  %" PRId64 " samples in a batch, which cost no further call\n",
+                      json_get_int(estimate, "awaited", 0));
+    }
     append_line(out, "Run:      ", json_get_str(estimate, "run"));
     append_line(out, "System:   ", json_get_str(estimate, "system"));
     buffer_append_text(out, "\nFirst prompt:\n");

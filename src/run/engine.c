@@ -48,6 +48,10 @@ static bool start_sample(void *context, const SampleRecord *sample, Error *error
         return true;
     }
     bool again = !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
+    if (engine->session->only_grades && (again || sample->reply.number == 0)) {
+        engine->jobs.finished++;
+        return true;
+    }
     return jobs_start(&engine->jobs, sample, again, error);
 }
 

@@ -1,12 +1,15 @@
 // --dry-run.
 #include "base/json_writer.h"
+#include "model/batch/client.h"
 #include "run/session.h"
 #include "run/settings.h"
+#include "store/batches.h"
 
 typedef struct {
     Session *session;
     int64_t samples;
     int64_t calls;
+    int64_t awaited; // samples in a batch that is sent already
     Usage usage;
     Arena arena;
     Str first_prompt;
@@ -17,8 +20,17 @@ typedef struct {
 } Estimate;
 
 static bool count_finished(void *context, const SampleRecord *sample, Error *error) {
-    (void)error;
     Estimate *estimate = context;
+    Membership membership;
+    if (!store_find_member(estimate->session->store, sample->item.position, sample->epoch,
+                           &membership, error)) {
+        return false;
+    }
+    if (membership.is_awaited) {
+        estimate->awaited++;
+        estimate->finished_epochs++;
+        return true;
+    }
     bool is_retried = estimate->session->options.retry & outcome_bit(sample->outcome);
     estimate->finished_epochs += sample->reply.number > 0 && !is_retried;
     estimate->judged_epochs += !is_retried && !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
@@ -76,6 +88,7 @@ static bool add_item(void *context, const Item *item, Error *error) {
     Message message = {.role = MESSAGE_USER, .text = item->prompt};
     Request request = {.system = session->task->system, .messages = &message, .message_count = 1};
     Usage one = model_estimate(session->models[SUBJECT], &request);
+    one.cost_usd *= session->options.batch ? BATCH_PRICE_FACTOR : 1;
     estimate->samples += session->options.extent.epochs;
     estimate->calls += calls;
     add_usage(&estimate->usage, one, calls);
@@ -109,6 +122,8 @@ static json_t *describe(const Estimate *estimate, Error *error) {
     json_put_tree(&json, "data", session->task->data_facts);
     json_put_int(&json, "samples", estimate->samples);
     json_put_int(&json, "calls", estimate->calls + estimate->judge_calls);
+    json_put_bool(&json, "batch", session->options.batch);
+    json_put_int(&json, "awaited", estimate->awaited);
     json_put_int(&json, "input_tokens", estimate->usage.input_tokens);
     json_put_int(&json, "max_output_tokens", estimate->usage.output_tokens);
     json_put_double(&json, "cost_usd", estimate->usage.cost_usd);

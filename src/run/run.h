@@ -11,6 +11,7 @@ typedef struct {
     ModelOptions judges[JUDGES_MAX]; // for each of task.judges, but for its name
     const char *out;                 // NULL for a folder in runs/ that the settings name
     bool fresh;
+    bool batch; // the model under test is asked through its provider's batch API
     Extent extent;
     StopRule stop_rule;
     OutcomeSet retry;         // finished samples to ask for again

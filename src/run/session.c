@@ -6,6 +6,7 @@
 #include "base/console.h"
 #include "base/random.h"
 #include "decide/gate.h"
+#include "run/batches.h"
 #include "run/engine.h"
 #include "run/folder.h"
 #include "run/judge_models.h"
@@ -47,7 +48,7 @@ bool session_prepare(Session *session, Error *error) {
            (staging_count(session->staging) > 0 ||
             error_set(error, ERROR_INPUT, "the data has no sample that fits the -T options")) &&
            (session->models[SUBJECT] = model_open(subject, session->loop, error)) &&
-           judge_models_open(session, error) &&
+           batches_check(session, error) && judge_models_open(session, error) &&
            (session->settings = settings_collect(session, error)) && folder_choose(session, error);
 }
 
@@ -141,8 +142,15 @@ static int64_t count_unfinished(const json_t *summary) {
            json_get_int(outcomes, "pending", 0);
 }
 
+static bool work(Session *session, Error *error) {
+    bool is_collected = batches_run(session, error);
+    session->only_grades = session->options.batch || !is_collected;
+    return (is_collected || error->code == ERROR_INCOMPLETE) && engine_run(session, error) &&
+           is_collected;
+}
+
 bool session_complete(Session *session, json_t **summary, Error *error) {
-    bool ran_to_end = engine_run(session, error);
+    bool ran_to_end = work(session, error);
     Error later;
     *summary = sum_up(session, &later);
     if (!ran_to_end && error->code != ERROR_INCOMPLETE && error->code != ERROR_INTERRUPTED) {

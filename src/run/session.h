@@ -20,6 +20,7 @@ typedef struct {
     json_t *settings;
     Path folder;
     Store *store;
+    bool only_grades; // the engine leaves alone the samples that would need a new reply
 } Session;
 
 // Opens the task. session_close must follow, even after a failure.

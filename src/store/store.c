@@ -34,7 +34,12 @@ static const char schema[] =
     "  attempt INTEGER NOT NULL, role TEXT NOT NULL, status TEXT NOT NULL, input_tokens INTEGER,"
     "  cached_tokens INTEGER, output_tokens INTEGER, reasoning_tokens INTEGER, cost_usd REAL,"
     "  served_by TEXT, reason TEXT, text TEXT, reasoning TEXT, extra TEXT,"
-    "  PRIMARY KEY (position, epoch, number));";
+    "  PRIMARY KEY (position, epoch, number));"
+    "CREATE TABLE batches (number INTEGER PRIMARY KEY AUTOINCREMENT, label TEXT NOT NULL, id TEXT,"
+    "  created INTEGER, requests INTEGER, held_tokens INTEGER, held_cost_usd REAL, is_open "
+    "INTEGER);"
+    "CREATE TABLE batch_samples (position INTEGER, epoch INTEGER, attempt INTEGER NOT NULL,"
+    "  batch INTEGER NOT NULL, is_awaited INTEGER, PRIMARY KEY (position, epoch)) WITHOUT ROWID;";
 
 bool store_exists(const char *folder) {
     Path file;
@@ -270,7 +275,8 @@ bool store_put(Store *store, const char *key, const json_t *value, Error *error)
 }
 
 bool store_reset_if_unused(Store *store, Error *error) {
-    Query query = store_write(store, "SELECT 1 FROM replies LIMIT 1");
+    Query query =
+        store_write(store, "SELECT 1 FROM replies UNION ALL SELECT 1 FROM batches LIMIT 1");
     bool is_used = query_next(&query);
     return query_end(&query, error) &&
            (is_used ||

@@ -32,7 +32,8 @@ bool store_commit(Store *store, Error *error);
 json_t *store_get(Store *store, const char *key, Error *error);
 bool store_put(Store *store, const char *key, const json_t *value, Error *error);
 
-// Empties a run that has nothing to lose: one for which no model has done any work yet.
+// Empties a run that has nothing to lose: one for which no model has done any work yet, or
+// been sent a batch.
 bool store_reset_if_unused(Store *store, Error *error);
 
 #endif

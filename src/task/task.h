@@ -89,6 +89,7 @@ struct TaskType {
     size_t option_count;
     const char *scoring_options; // those that `assay score` may change, joined by commas
     JudgeRule judges;
+    bool has_turns;  // its solver may call more than once, so --batch is refused
     bool opens_file; // the task's name is a path, and `open` settles the judges
 
     // Sets the task up from its options, and reads no data.
