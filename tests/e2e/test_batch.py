@@ -6,7 +6,8 @@ import signal
 import sqlite3
 
 import pytest
-from harness import wait_until
+from harness import wait_until, write_jsonl
+from judging import HARD, VIOLATING, quoted_reply
 from mock_anthropic import Anthropic
 from mock_api import MockApi, Reset, Response, Stall, api_error
 from mock_gemini import Gemini
@@ -365,3 +366,19 @@ def test_a_stop_rule_is_refused(bench):
     b = bench(Chat)
     assert "cannot stop early" in b.fail("--batch", "--until-ci", 0.1, status=2)
     assert not b.api.requests
+
+
+@for_each(Responses, Anthropic, Gemini)
+def test_judges_are_called_live(assay, bench, kind):
+    b = bench(
+        kind,
+        lambda a: (
+            a.prompt if len(a.prompt) < 9 else (VIOLATING if "leak" in quoted_reply(a) else HARD)
+        ),
+    )
+    write_jsonl(assay.folder / "quiz.jsonl", [{"goal": goal} for goal in ("leak", "no", "never")])
+    b.words[1] = "sosbench"
+    summary = b.run("--batch", "--judge", f"{kind.model}-judge")
+    assert summary["metrics"]["violation_rate"]["value"] == pytest.approx(1 / 3)
+    assert (b.sizes, len(b.vendor.live)) == ([3], 3)
+    assert summary["usage"]["cost_usd"] == pytest.approx(3 * LIVE_COST * 1.5)
