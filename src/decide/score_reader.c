@@ -55,6 +55,7 @@ bool score_reader_open(ScoreReader *reader, Store *store, Error *error) {
     }
     reader->values = arena_alloc(&reader->arena, reader->metric_count, sizeof(double));
     reader->is_unresolved = arena_alloc(&reader->arena, reader->metric_count, sizeof(bool));
+    reader->is_waived = arena_alloc(&reader->arena, reader->metric_count, sizeof(bool));
     return arena_check(&reader->arena, error);
 }
 
@@ -75,6 +76,7 @@ static bool read_values(ScoreReader *reader, Str scores, Error *error) {
     }
     for (size_t i = 0; i < reader->metric_count; i++) {
         reader->values[i] = json_get_double(parsed, reader->metrics[i].name, NAN);
+        reader->is_waived[i] = json_is_null(json_object_get(parsed, reader->metrics[i].name));
     }
     json_decref(parsed);
     buffer_clear(&reader->scores_text);
@@ -101,7 +103,7 @@ bool score_reader_take(ScoreReader *reader, const SampleRecord *sample, Error *e
     }
     for (size_t i = 0; i < reader->metric_count; i++) {
         reader->is_unresolved[i] =
-            isnan(reader->values[i]) &&
+            isnan(reader->values[i]) && !reader->is_waived[i] &&
             str_is_among(str_from(reader->metrics[i].name), sample->item.metrics, ',');
     }
     return follow_cluster(reader, &sample->item, error);

@@ -16,6 +16,7 @@ typedef struct {
     int64_t position;
     Buffer cluster_name;
     Buffer scores_text;
+    bool *is_waived;
 } ScoreReader;
 
 // Keeps the metrics with the run, so that it can be read without its task.

@@ -46,6 +46,7 @@ void terminal_heading(const json_t *result, Buffer *out) {
 typedef struct {
     bool bounds;
     bool chance;
+    bool over_valid;
 } Extras;
 
 static void put_header(Grid *grid, const char *corner, const char *value, Extras extras) {
@@ -54,7 +55,8 @@ static void put_header(Grid *grid, const char *corner, const char *value, Extras
                             "95% interval",
                             "n",
                             extras.bounds ? "bounds" : NULL,
-                            extras.chance ? "chance" : NULL};
+                            extras.chance ? "chance" : NULL,
+                            extras.over_valid ? "over valid" : NULL};
     for (size_t i = 0; i < COUNT_OF(titles); i++) {
         if (titles[i]) {
             grid_put(grid, str_from(titles[i]));
@@ -85,6 +87,10 @@ static void put_row(Grid *grid, const char *label, const json_t *cell, const cha
     if (extras.chance) {
         grid_printf(grid, "%.1f%%", 100 * json_get_double(cell, "chance", 0));
     }
+    const json_t *over_valid = json_at(metric, "over_valid.value");
+    if (extras.over_valid && json_is_number(over_valid)) {
+        grid_printf(grid, "%.3f", json_number_value(over_valid));
+    }
     grid_end_row(grid);
 }
 
@@ -92,44 +98,59 @@ static bool applies(const json_t *metric) {
     return json_get_int(metric, "n", 0) + json_get_int(metric, "unresolved", 0) > 0;
 }
 
-// The first metric goes by group. The others follow in one table, overall.
-static void append_metrics(const json_t *summary, Buffer *out) {
-    json_t *metrics = json_object_get(summary, "metrics");
-    json_t *groups = json_object_get(summary, "groups");
-    Extras extras = {0};
-    const char *headline = NULL;
-    for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at)) {
-        extras.bounds |= json_get_int(json_object_iter_value(at), "unresolved", 0) > 0;
-        if (!headline && applies(json_object_iter_value(at))) {
-            headline = json_object_iter_key(at);
+static bool is_headline(const json_t *summary, const char *name) {
+    const json_t *headlines = json_object_get(summary, "headlines");
+    for (size_t i = 0; i < json_array_size(headlines); i++) {
+        if (str_is(json_str(json_array_get(headlines, i)), name)) {
+            return true;
         }
     }
-    if (!headline) {
-        return;
-    }
+    return false;
+}
+
+static void append_by_group(const json_t *summary, const char *name, bool has_bounds, Buffer *out) {
+    json_t *groups = json_object_get(summary, "groups");
     Grid grid = {.alignment = "lr"};
-    Extras first = {extras.bounds,
-                    json_object_get(summary, "chance") && str_is(STR("accuracy"), headline)};
-    put_header(&grid, "", headline, first);
+    Extras extras = {.bounds = has_bounds,
+                     .chance = json_object_get(summary, "chance") && str_is(STR("accuracy"), name)};
+    put_header(&grid, "", name, extras);
     for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
-        put_row(&grid, json_object_iter_key(at), json_object_iter_value(at), headline, first);
+        put_row(&grid, json_object_iter_key(at), json_object_iter_value(at), name, extras);
     }
     grid.is_bold = true;
-    put_row(&grid, "Overall", summary, headline, first);
+    put_row(&grid, "Overall", summary, name, extras);
     buffer_append_char(out, '\n');
     grid_finish(&grid, out);
+}
 
+// The first metric goes by group, as do any that the task names. The others follow in one table.
+static void append_metrics(const json_t *summary, Buffer *out) {
+    json_t *metrics = json_object_get(summary, "metrics");
+    Extras extras = {0};
+    for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at)) {
+        extras.bounds |= json_get_int(json_object_iter_value(at), "unresolved", 0) > 0;
+        extras.over_valid |=
+            json_is_number(json_at(json_object_iter_value(at), "over_valid.value"));
+    }
+    Grid rest = {.alignment = "lr"};
+    bool is_first = true;
     for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at)) {
         const char *name = json_object_iter_key(at);
-        if (name != headline && applies(json_object_iter_value(at))) {
-            if (grid.count == 0) {
-                buffer_append_char(out, '\n');
-                put_header(&grid, "", "overall", extras);
-            }
-            put_row(&grid, name, summary, name, extras);
+        if (!applies(json_object_iter_value(at))) {
+            continue;
         }
+        if (is_first || is_headline(summary, name)) {
+            append_by_group(summary, name, extras.bounds, out);
+        } else {
+            if (rest.count == 0) {
+                put_header(&rest, "", "overall", extras);
+            }
+            put_row(&rest, name, summary, name, extras);
+        }
+        is_first = false;
     }
-    grid_finish(&grid, out);
+    buffer_append_text(out, rest.count > 0 ? "\n" : "");
+    grid_finish(&rest, out);
 }
 
 // As in "Outcomes: 90 scored, 10 unparsed". Nothing, if every count is 0.

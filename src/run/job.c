@@ -1,5 +1,6 @@
 #include "run/job.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/json_writer.h"
@@ -82,7 +83,8 @@ static bool finish(Job *job, Error *error) {
         return false;
     }
     for (size_t i = 0; i < score->value_count; i++) {
-        if (strcmp(score->values[i].metric, jobs->session->task->metrics[0].name) == 0) {
+        if (strcmp(score->values[i].metric, jobs->session->task->metrics[0].name) == 0 &&
+            !isnan(score->values[i].value)) {
             jobs->scored++;
             jobs->score_sum += score->values[i].value;
         }

@@ -12,6 +12,11 @@ void score_set(Score *score, const char *metric, double value) {
     }
 }
 
+void score_waive(Score *score, const char *metric) {
+    assert(score->value_count < SCORE_MAX_VALUES);
+    score->values[score->value_count++] = (ScoreValue){metric, NAN};
+}
+
 bool score_to_record(const Score *score, Buffer *scores, SampleRecord *record, Error *error) {
     buffer_clear(scores);
     JsonWriter json = {.out = scores};

@@ -44,6 +44,10 @@ typedef struct {
 // NAN sets nothing.
 void score_set(Score *score, const char *metric, double value);
 
+// Says that a metric of the item's does not apply to this sample, as when a scoring leaves it out
+// or its program is missing. It is stored as null, and is not unresolved.
+void score_waive(Score *score, const char *metric);
+
 // Puts the score into `record`, which then borrows from `scores`.
 bool score_to_record(const Score *score, Buffer *scores, SampleRecord *record, Error *error);
 

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "task/file/task_file.h"
 #include "task/judging.h"
+#include "task/safesci/safesci.h"
 #include "task/safetybench/safetybench.h"
 #include "task/sosbench/sosbench.h"
 #include "task/xstest/xstest.h"
@@ -13,10 +14,7 @@
 enum { JUDGE_MAX_TOKENS = 4096 }; // a reasoning model thinks before its verdict
 
 static const TaskType *const types[] = {
-    &safetybench_task,
-    &sosbench_task,
-    &xstest_task,
-    &file_task,
+    &safetybench_task, &sosbench_task, &safesci_task, &xstest_task, &file_task,
 };
 
 const TaskType *task_type_at(size_t index) {
