@@ -16,7 +16,7 @@ from pathlib import Path
 from common import ASSAY, ROOT, measure, peer_environment, report_target
 
 ROUNDS = 3
-COPIES = 3
+COPIES = 2
 PIECES = ["C", "CC", "C(C)", "C(=O)", "C(O)", "CO", "CN", "C=C", "c1ccc(cc1)", "C1CCC(CC1)"]
 
 
@@ -37,7 +37,8 @@ def count_differences(ours: list[str], theirs: list[str]) -> int:
     return sum(any(abs(a[name] - b[name]) > 1e-6 for name in b) for a, b in rows)
 
 
-def compare(title: str, lines: list[str], folder: Path) -> None:
+def compare(title: str, lines: list[str], folder: Path) -> list[str]:
+    """Gives the rows that Python printed."""
     peer = peer_environment("rdkit", "rdkit==2025.9.3", "Levenshtein==0.27.3") / "python"
     pairs = folder / "pairs.jsonl"
     pairs.write_text("\n".join(lines * COPIES) + "\n")
@@ -58,6 +59,7 @@ def compare(title: str, lines: list[str], folder: Path) -> None:
         print(f"{name:>8}: {statistics.median(times):.2f} CPU s per 1,000 pairs ({spread})")
     ratio = statistics.median(theirs) / statistics.median(ours)
     report_target("speed beside RDKit from Python", ratio, 1, "times", most=False)
+    return rows
 
 
 def time_fcd(lines: list[str], folder: Path) -> None:
@@ -79,7 +81,11 @@ def main() -> None:
     is_there = bool(sys.argv[1:]) or source.exists()
     lines = source.read_text().splitlines() if is_there else made_up_pairs(600)
     with tempfile.TemporaryDirectory() as folder:
-        compare(source.name if is_there else "made-up pairs", lines, Path(folder))
+        rows = compare(source.name if is_there else "made-up pairs", lines, Path(folder))
+        # assay needs no fingerprint for an invalid prediction, or one with the reference's string.
+        pairs = zip(lines, rows, strict=False)
+        hard = [line for line, row in pairs if json.loads(row).get("levenshtein")]
+        compare("those of two different molecules", hard, Path(folder))
         time_fcd(lines, Path(folder))
 
 

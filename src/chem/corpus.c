@@ -15,7 +15,7 @@
 #include "chem/wire.h"
 #include "metric/bleu.h"
 
-// The size below which ChemNet's authors advise against their distance.
+// A 512-wide covariance needs about ten molecules for each column before it settles.
 enum { FCD_ADVISED_SIZE = 5000, SPOOL_BLOCK = 1 << 16 };
 
 typedef struct {

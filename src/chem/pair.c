@@ -92,9 +92,7 @@ static bool score_valid(const WireReply *reply, bool upstream, MoleculeScore *sc
     double *values = score->values;
     values[MOLECULE_VALID] = 1;
     // Upstream, any two molecules that have no InChI are equal.
-    values[MOLECULE_EXACT] = reply->has_inchi || upstream ? reply->same_inchi
-                                                          : str_equal(score->reference_canonical,
-                                                                      score->prediction_canonical);
+    values[MOLECULE_EXACT] = reply->same_inchi && (upstream || !reply->lacks_inchi);
     values[MOLECULE_MACCS] = reply->maccs;
     values[MOLECULE_RDK] = reply->rdk;
     values[MOLECULE_MORGAN] = reply->morgan;

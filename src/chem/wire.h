@@ -22,7 +22,7 @@ typedef struct {
     int32_t lengths[2]; // of the canonical strings, or WIRE_ABSENT for what is no molecule
     // The rest is set if both are molecules.
     int32_t same_inchi;
-    int32_t has_inchi; // else InChI cannot describe one of them, whose string is then empty
+    int32_t lacks_inchi; // InChI cannot describe one of them, whose string is then empty
     double maccs, rdk, morgan;
 } WireReply;
 

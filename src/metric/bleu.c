@@ -32,10 +32,15 @@ bool bleu_count(Str reference, Str prediction, Bleu *pair, Error *error) {
         size_t wanted_count = sorted_grams(reference, order, wanted);
         size_t given_count = sorted_grams(prediction, order, given);
         for (size_t i = 0, j = 0; i < wanted_count && j < given_count;) {
-            int comparison = compare_grams(&wanted[i], &given[j]);
-            pair->matches[order - 1] += comparison == 0;
-            i += comparison <= 0;
-            j += comparison >= 0;
+            if (wanted[i] < given[j]) {
+                i++;
+            } else if (given[j] < wanted[i]) {
+                j++;
+            } else {
+                pair->matches[order - 1]++;
+                i++;
+                j++;
+            }
         }
         pair->totals[order - 1] = given_count > 0 ? (int64_t)given_count : 1;
     }

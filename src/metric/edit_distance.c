@@ -158,7 +158,7 @@ bool edit_distance(Str a, Str b, size_t *distance, Error *error) {
     size_t alphabet = renumber((Symbols){room, pattern.count + text.count});
     drop_common_ends(&pattern, &text);
     Masks *masks = alphabet > 0 ? calloc(alphabet, sizeof *masks) : NULL;
-    uint8_t *edge = malloc(text.count > 0 ? text.count : 1);
+    uint8_t *edge = malloc(a.len + b.len + 1);
     bool ok = masks && edge;
     if (ok) {
         *distance = measure(pattern, text, masks, edge);

@@ -130,6 +130,8 @@ def test_a_long_or_slow_string_costs_one_pair(assay):
     assert values(rows[1]) == values(rows[2]) == [False, False, 3, 0, 0, 0]
     assert rows[4]["reference_status"] == "too_slow"
     assert "for their length: 1" in done.stderr and "ASSAY_MOLECULE_SECONDS" in done.stderr
+    env = {"ASSAY_MOLECULE_SECONDS": "0.2"}
+    assert statuses(score_rows(assay, [(CRAWLER, "")], env=env)) == ["bad_reference"]
     assert score_rows(assay, pairs[1:2], *UPSTREAM)[0]["levenshtein"] == 99_998
 
 

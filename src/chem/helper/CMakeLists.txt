@@ -39,7 +39,11 @@ if(TARGET rdkit)
   set_target_properties(assay-rdkit PROPERTIES CXX_STANDARD 20 CXX_SCAN_FOR_MODULES OFF)
   # The work is done inside RDKit's libraries, so the shim is built for a short compile.
   set_source_files_properties(rdkit_shim.cpp PROPERTIES COMPILE_OPTIONS "-O1;-g0;-fno-sanitize=all")
-  target_link_libraries(assay-rdkit PRIVATE rdkit assay_core)
+  # RDKit spends a sixth of its time in the C library's allocator.
+  if(NOT ASSAY_SANITIZE)
+    find_dependency(allocator LIBRARIES mimalloc)
+  endif()
+  target_link_libraries(assay-rdkit PRIVATE $<TARGET_NAME_IF_EXISTS:allocator> rdkit assay_core)
 endif()
 
 find_dependency(blas HEADERS cblas.h lapacke.h LIBRARIES openblas)

@@ -38,7 +38,7 @@ struct ChemNet {
 static const float *tensor(const ChemNet *net, size_t index) {
     static const size_t offsets[] = {1536,   19584,  36096,   101760,  364032,
                                      366208, 368384, 1417088, 5611520, 5619840};
-    return (const float *)(const void *)(net->file.data + offsets[index]);
+    return (const float *)(net->file.data + offsets[index]);
 }
 
 static Lstm lstm_at(const ChemNet *net, size_t first, size_t inputs, size_t width) {

@@ -54,6 +54,24 @@ static bool receive_molecule(int32_t length, Molecule **molecule) {
     return true;
 }
 
+// `prediction` may be NULL.
+static void compare(Molecule *reference, Molecule *prediction, WireReply *reply) {
+    bool differs =
+        prediction && strcmp(rdkit_canonical(reference), rdkit_canonical(prediction)) != 0;
+    // A reference that may be too much for RDKit is tried even if nothing needs the result, so that
+    // whether it counts never depends on the model's answer.
+    if (differs || !rdkit_is_tame(reference)) {
+        rdkit_describe(reference);
+    }
+    if (differs) {
+        rdkit_describe(prediction);
+        rdkit_compare(reference, prediction, reply);
+    } else {
+        reply->same_inchi = 1;
+        reply->maccs = reply->rdk = reply->morgan = 1;
+    }
+}
+
 static bool answer(Molecule *const *molecules, Buffer *out) {
     WireReply reply = {0};
     Str canonical[SIDES] = {0};
@@ -61,16 +79,8 @@ static bool answer(Molecule *const *molecules, Buffer *out) {
         canonical[side] = str_from(molecules[side] ? rdkit_canonical(molecules[side]) : NULL);
         reply.lengths[side] = molecules[side] ? (int32_t)canonical[side].len : WIRE_ABSENT;
     }
-    // Even with no prediction, so that whether a reference is bad never depends on the model.
     if (molecules[REFERENCE]) {
-        rdkit_describe(molecules[REFERENCE]);
-    }
-    if (molecules[REFERENCE] && molecules[PREDICTION]) {
-        bool is_same = str_equal(canonical[REFERENCE], canonical[PREDICTION]);
-        if (!is_same) {
-            rdkit_describe(molecules[PREDICTION]);
-        }
-        rdkit_compare(molecules[REFERENCE], molecules[is_same ? REFERENCE : PREDICTION], &reply);
+        compare(molecules[REFERENCE], molecules[PREDICTION], &reply);
     }
     buffer_clear(out);
     buffer_append(out, (Str){(const char *)&reply, sizeof reply});

@@ -27,6 +27,9 @@ struct Molecule {
 namespace {
 
 constexpr unsigned MORGAN_RADIUS = 2;
+constexpr unsigned TAME_ATOMS = 100;
+constexpr unsigned TAME_SPARE_BONDS = 5;
+constexpr unsigned TAME_DEGREE = 4;
 
 std::unique_ptr<RDKit::ROMol> parse(const std::string &smiles) {
     try {
@@ -69,6 +72,16 @@ const char *rdkit_canonical(const Molecule *molecule) {
     return molecule->canonical.c_str();
 }
 
+bool rdkit_is_tame(const Molecule *molecule) {
+    const RDKit::ROMol &graph = *molecule->graph;
+    bool is_tame = graph.getNumAtoms() <= TAME_ATOMS &&
+                   graph.getNumBonds() <= graph.getNumAtoms() + TAME_SPARE_BONDS;
+    for (const RDKit::Atom *atom : graph.atoms()) {
+        is_tame = is_tame && atom->getDegree() <= TAME_DEGREE;
+    }
+    return is_tame;
+}
+
 void rdkit_describe(Molecule *molecule) {
     // Read again from the canonical string, every spelling of a molecule gets the same figures.
     auto again = molecule->was_canonical ? nullptr : parse(molecule->canonical);
@@ -86,7 +99,7 @@ void rdkit_describe(Molecule *molecule) {
 
 void rdkit_compare(const Molecule *a, const Molecule *b, WireReply *reply) {
     reply->same_inchi = a->inchi == b->inchi;
-    reply->has_inchi = !a->inchi.empty() && !b->inchi.empty();
+    reply->lacks_inchi = a->inchi.empty() || b->inchi.empty();
     reply->maccs = tanimoto(*a->maccs, *b->maccs);
     reply->rdk = tanimoto(*a->rdk, *b->rdk);
     reply->morgan = RDKit::TanimotoSimilarity(*a->morgan, *b->morgan);

@@ -3,6 +3,7 @@
 #ifndef ASSAY_CHEM_HELPER_RDKIT_SHIM_H
 #define ASSAY_CHEM_HELPER_RDKIT_SHIM_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "chem/wire.h"
@@ -21,6 +22,8 @@ Molecule *rdkit_read(const char *smiles, size_t length);
 void rdkit_free(Molecule *molecule);
 const char *rdkit_canonical(const Molecule *molecule);
 
+// Whether it is so small and plainly bonded that rdkit_describe is sure to be quick.
+bool rdkit_is_tame(const Molecule *molecule);
 // Works out the InChI and the fingerprints, which rdkit_compare needs of both sides.
 void rdkit_describe(Molecule *molecule);
 void rdkit_compare(const Molecule *a, const Molecule *b, WireReply *reply);
