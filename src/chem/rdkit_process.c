@@ -67,12 +67,7 @@ static bool start(RdkitProcess *rdkit, Error *error) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return error_errno(error, ERROR_FAILED, "cannot start RDKit");
     }
-    ProcessOptions options = {
-        .argv = (const char *[]){program.text, NULL},
-        // The allocator's first reservation would otherwise use up the helper's memory limit.
-        .environment = (const char *[]){"MIMALLOC_ARENA_RESERVE=32MiB", NULL},
-        .input = ends[1],
-    };
+    ProcessOptions options = {.argv = (const char *[]){program.text, NULL}, .input = ends[1]};
     bool ok = process_start(&rdkit->process, &options, error);
     close(ends[1]);
     if (!ok) {

@@ -41,7 +41,7 @@ if(TARGET rdkit)
   set_source_files_properties(rdkit_shim.cpp PROPERTIES COMPILE_OPTIONS "-O1;-g0;-fno-sanitize=all")
   # RDKit spends a sixth of its time in the C library's allocator.
   if(NOT ASSAY_SANITIZE)
-    find_dependency(allocator LIBRARIES mimalloc)
+    find_dependency(allocator LIBRARIES jemalloc)
   endif()
   target_link_libraries(assay-rdkit PRIVATE $<TARGET_NAME_IF_EXISTS:allocator> rdkit assay_core)
 endif()
