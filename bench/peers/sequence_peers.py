@@ -9,11 +9,10 @@ import time
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import Levenshtein
 import parasail
-from Bio.Align import PairwiseAligner, substitution_matrices
+from Bio.Align import Alignment, PairwiseAligner, substitution_matrices
 
 with warnings.catch_warnings(action="ignore"):
     from Bio import pairwise2
@@ -29,7 +28,7 @@ PROTEINS = PairwiseAligner(
 BASES = parasail.matrix_create("ACGT", 1, -1)
 
 
-def identity(alignment: Any) -> float:
+def identity(alignment: Alignment) -> float:
     return float(alignment.counts().identities / alignment.length)
 
 
