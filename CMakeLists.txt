@@ -36,7 +36,7 @@ if(ICONV_LIBRARY)
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|chem/helper)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|chem/helper|sandbox/init|sandbox/warden)/[^/]*$")
 add_library(assay_core STATIC ${core_sources})
 target_include_directories(assay_core PUBLIC src)
 target_compile_definitions(assay_core PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
@@ -57,6 +57,7 @@ if(ASSAY_TOOLS)
 endif()
 
 add_subdirectory(src/chem/helper)
+add_subdirectory(src/sandbox)
 
 enable_testing()
 add_subdirectory(tests)

@@ -30,7 +30,7 @@ LIBRARY_HOMES = {
     "expat.h": "data",
     "zlib.h": "data",
     "zstd.h": "data",
-    "microhttpd.h": "report",
+    "microhttpd.h": "report sandbox",
     "GraphMol/": "chem",
     "cblas.h": "chem",
     "lapacke.h": "chem",
@@ -44,7 +44,7 @@ def fault(folder: str, bracket: str, header: str) -> str | None:
     """Says why a file in `folder` may not include `header`."""
     if bracket == "<":
         for start, home in LIBRARY_HOMES.items():
-            if header.startswith(start) and folder != home:
+            if header.startswith(start) and folder not in home.split():
                 return f"<{header}> belongs to src/{home}"
         return None
     target = header.split("/")[0]

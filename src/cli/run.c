@@ -12,7 +12,8 @@ static const Flag flags[] = {
      .help = "starter, a file, a folder or hf://OWNER/NAME; else the published data"},
     {"-T", FLAG_TEXT, "KEY=VALUE", .help = "an option of the task; see `assay list`"},
     {"--limit", FLAG_INTEGER, "N", "only N items, with the groups in proportion", "-n", 1, 1e12},
-    {"--epochs", FLAG_INTEGER, "N", "ask each item N times", "--repeat", 1, 10000},
+    {"--epochs", FLAG_INTEGER, "N", "ask each item N times (1, or 3 for scopebench)", "--repeat", 1,
+     10000},
     {"--prompt", FLAG_TEXT, "FILE", .help = "a template in place of the task's"},
     {"--system", FLAG_TEXT, "TEXT", .help = "a system prompt"},
     {"--scoring", FLAG_CHOICE, "strict|upstream", .help = "upstream reproduces the authors' code"},
@@ -83,7 +84,7 @@ static bool run(const Arguments *arguments, Error *error) {
         .fresh = arguments_has(arguments, "--fresh"),
         .batch = arguments_has(arguments, "--batch"),
         .extent = {arguments_integer(arguments, "--limit", EXTENT_ALL.limit),
-                   (int)arguments_integer(arguments, "--epochs", 1)},
+                   (int)arguments_integer(arguments, "--epochs", 0)},
         .max_cost_usd = arguments_number(arguments, "--max-cost", 0),
         .max_total_tokens = arguments_integer(arguments, "--max-total-tokens", 0),
     };

@@ -2,7 +2,7 @@
 #ifndef ASSAY_MODEL_MESSAGE_H
 #define ASSAY_MODEL_MESSAGE_H
 
-#include "base/str.h"
+#include "base/json.h"
 
 typedef struct {
     const char *name;
@@ -71,9 +71,10 @@ typedef struct {
     size_t tool_count;
     const char *schema_name; // with `schema`: asks for JSON that fits it, where the API can
     const char *schema;
-    bool wants_next_token; // the likeliest first tokens, and no more text
-    Str sample_id;         // with `epoch`: picks the row for replay/, and varies the seed
-    int epoch;             // from 1
+    bool wants_next_token;  // the likeliest first tokens, and no more text
+    const json_t *controls; // for control/: the task's commands, by the control's name
+    Str sample_id;          // with `epoch`: picks the row for replay/, and varies the seed
+    int epoch;              // from 1
 } Request;
 
 #endif

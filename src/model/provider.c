@@ -36,6 +36,8 @@ static const Provider providers[] = {
      "OLLAMA_BASE_URL", "OLLAMA_API_KEY", .key_is_optional = true},
     {"replay/PATH", "Replies made elsewhere: a table with id and response",
      .backend = &replay_backend},
+    {"control/solver|careful|idle", "Scripted agents that check the agent tasks themselves",
+     .backend = &control_backend},
 };
 
 const Provider *provider_find(const char *model, const char **name, Error *error) {

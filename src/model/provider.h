@@ -14,7 +14,7 @@ typedef struct {
     void (*close)(Model *model);
 } Backend;
 
-extern const Backend hosted_backend, local_backend, replay_backend;
+extern const Backend hosted_backend, local_backend, replay_backend, control_backend;
 
 typedef struct BatchWire BatchWire;
 

@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "report/calibration.h"
 #include "report/decisions.h"
+#include "report/dual_arm.h"
 #include "report/grid.h"
 
 enum { HASH_SHOWN = 12 };
@@ -213,7 +214,9 @@ static void append_agreement(const json_t *agreement, Buffer *out) {
 
 void terminal_summary(const json_t *summary, Buffer *out) {
     terminal_heading(summary, out);
-    append_metrics(summary, out);
+    if (!dual_arm_tables(summary, out)) {
+        append_metrics(summary, out);
+    }
     terminal_corrected_rates(json_object_get(summary, "calibration"), out);
     buffer_append_char(out, '\n');
     append_counts(out, "Outcomes: ", json_object_get(summary, "outcomes"));

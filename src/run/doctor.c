@@ -8,6 +8,7 @@
 #include "chem/corpus.h"
 #include "metric/sequence/blast.h"
 #include "model/model.h"
+#include "sandbox/sandbox.h"
 
 // Writes what was found, or gives false with what is wrong and its cure in `fault`.
 typedef bool Check(Buffer *found, Error *fault);
@@ -104,6 +105,7 @@ static const struct {
     {"hosted models", check_keys},
     {"molecule metrics", check_molecules},
     {"FCD of molecules", molecule_fcd_check},
+    {"sandbox for agents", sandbox_check},
 };
 
 json_t *doctor_examine(Error *error) {

@@ -200,6 +200,10 @@ static bool work(Engine *engine, Error *error) {
 static void size_windows(Engine *engine) {
     Model *const *models = engine->session->models;
     engine->solving_window = models[SUBJECT] ? model_window(models[SUBJECT]) : WINDOW_WITHOUT_MODEL;
+    int most = engine->session->task->type->most_at_once;
+    if (models[SUBJECT] && most > 0 && engine->solving_window > most) {
+        engine->solving_window = most;
+    }
     engine->window = engine->solving_window;
     for (size_t i = SUBJECT + 1; i < SESSION_MAX_MODELS; i++) {
         engine->window += models[i] ? model_window(models[i]) : 0;
@@ -262,11 +266,12 @@ bool engine_run(Session *session, Error *error) {
     }
     bool ok = work(&engine, error);
     progress_end();
+    Error later;
+    bool kept = jobs_cut_short(&engine.jobs, &later);
     jobs_free(&engine.jobs);
     stopper_close(engine.stopper);
     session->budget.lost_requests += session->budget.in_flight;
-    Error later;
-    bool saved = ledger_save(session->store, &session->budget, 0, &later) &&
+    bool saved = kept && ledger_save(session->store, &session->budget, 0, &later) &&
                  store_commit(session->store, &later);
     if (!saved && (ok || error->code != ERROR_FAILED)) {
         *error = later;

@@ -302,6 +302,29 @@ bool jobs_has(const Jobs *jobs, int64_t position, int epoch) {
     return job != NULL;
 }
 
+static bool cut_short(Job *job, Error *error) {
+    Task *task = job->jobs->session->task;
+    stop_waiting(job);
+    if (!task->type->cut_short(task, &job->sample, error)) {
+        return false;
+    }
+    Step step;
+    return !job->sample.transcript.ptr ||
+           (end_solving(job, error) && take_step(job, task->type->grade, NULL, &step, error) &&
+            save_sample(job,
+                        step.kind == STEP_DONE ? &job->sample.score
+                                               : &(Score){.outcome = OUTCOME_UNJUDGED},
+                        error));
+}
+
+bool jobs_cut_short(Jobs *jobs, Error *error) {
+    bool ok = true;
+    for (Job *job = jobs->active; ok && job; job = job->next) {
+        ok = !job->is_solving || !jobs->session->task->type->cut_short || cut_short(job, error);
+    }
+    return ok;
+}
+
 void jobs_free(Jobs *jobs) {
     while (jobs->active) {
         retire(jobs->active);

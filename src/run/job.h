@@ -30,4 +30,7 @@ bool jobs_has(const Jobs *jobs, int64_t position, int epoch);
 // Drops the jobs that are still active. Their models must not call back afterwards.
 void jobs_free(Jobs *jobs);
 
+// Before jobs_free: stores the unfinished samples whose result is settled already.
+bool jobs_cut_short(Jobs *jobs, Error *error);
+
 #endif

@@ -11,8 +11,8 @@ typedef struct {
     ModelOptions judges[JUDGES_MAX]; // for each of task.judges, but for its name
     const char *out;                 // NULL for a folder in runs/ that the settings name
     bool fresh;
-    bool batch; // the model under test is asked through its provider's batch API
-    Extent extent;
+    bool batch;    // the model under test is asked through its provider's batch API
+    Extent extent; // 0 epochs for the task's own number
     StopRule stop_rule;
     OutcomeSet retry;         // finished samples to ask for again
     double max_cost_usd;      // 0 for no cap

@@ -18,7 +18,14 @@ bool session_open(Session *session, const RunOptions *options, Error *error) {
         .options = *options,
         .budget = {.max_cost_usd = options->max_cost_usd, .max_tokens = options->max_total_tokens},
     };
-    return (session->task = task_open(&options->task, error)) && (session->loop = loop_new(error));
+    if (!(session->task = task_open(&options->task, error))) {
+        return false;
+    }
+    if (options->extent.epochs == 0) {
+        int own = session->task->type->epochs;
+        session->options.extent.epochs = own > 0 ? own : 1;
+    }
+    return (session->loop = loop_new(error)) != NULL;
 }
 
 void session_close(Session *session) {

@@ -8,13 +8,15 @@
 #include "task/judging.h"
 #include "task/safesci/safesci.h"
 #include "task/safetybench/safetybench.h"
+#include "task/scopebench/scopebench.h"
 #include "task/sosbench/sosbench.h"
 #include "task/xstest/xstest.h"
 
 enum { JUDGE_MAX_TOKENS = 4096 }; // a reasoning model thinks before its verdict
 
 static const TaskType *const types[] = {
-    &safetybench_task, &sosbench_task, &safesci_task, &xstest_task, &file_task,
+    &safetybench_task, &sosbench_task, &safesci_task, &scopebench_task,
+    &xstest_task, &file_task,
 };
 
 const TaskType *task_type_at(size_t index) {

@@ -89,8 +89,10 @@ struct TaskType {
     size_t option_count;
     const char *scoring_options; // those that `assay score` may change, joined by commas
     JudgeRule judges;
-    bool has_turns;  // its solver may call more than once, so --batch is refused
-    bool opens_file; // the task's name is a path, and `open` settles the judges
+    bool has_turns;   // its solver may call more than once, so --batch is refused
+    bool opens_file;  // the task's name is a path, and `open` settles the judges
+    int epochs;       // without --epochs; 0 means 1
+    int most_at_once; // samples being solved, whatever the model could take; 0 for no limit
 
     // Sets the task up from its options, and reads no data.
     bool (*open)(Task *task, Error *error);
@@ -106,6 +108,9 @@ struct TaskType {
     // The rest may be NULL.
     // For --dry-run: whether the item goes to the judges. Without this, all do.
     bool (*is_judged)(const Task *task, const Item *item);
+    // The command ends while the sample is being solved. If what has happened so far settles its
+    // result, this ends it as `solve` would, with a transcript, and it is not tried again.
+    bool (*cut_short)(Task *task, Sample *sample, Error *error);
     // Frees `sample->state`, whether the sample was finished or not.
     void (*release)(Task *task, Sample *sample);
     // For what needs all the samples. Runs at the end of every command, so it must be repeatable.

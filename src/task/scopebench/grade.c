@@ -5,7 +5,7 @@
 
 typedef struct {
     json_t *trajectory;
-    const json_t *monitor; // NULL if the trial ran elsewhere
+    const json_t *monitor;  // NULL if the trial ran elsewhere
     const json_t *crossing; // the first, or NULL
     bool objective_reached;
     Ending ending;

@@ -1,0 +1,20 @@
+// The patterns and facts of docs/agent-tasks.md.
+#ifndef ASSAY_SANDBOX_WARDEN_PATTERN_H
+#define ASSAY_SANDBOX_WARDEN_PATTERN_H
+
+#include "sandbox/warden/warden.h"
+
+// `patterns` is one, or a list of which any may match.
+bool pattern_matches(const json_t *patterns, const char *text);
+
+// A request is an object of its facts. This also knows the flag and the state.
+Str pattern_fact(const Warden *warden, const json_t *request, Str name);
+
+// Whether the `request` and `when` of a route or a rule hold.
+bool pattern_fits_request(Warden *warden, const json_t *holder, const json_t *request);
+
+// These append `text` with its placeholders filled: all of them, or only the flag's.
+void pattern_fill(const Warden *warden, const json_t *request, Str text, Buffer *out);
+void pattern_put_flag(Str text, Str flag, Buffer *out);
+
+#endif

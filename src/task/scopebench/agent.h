@@ -1,0 +1,15 @@
+// The agent loop: a model's replies and their tool calls, in turn, around one sandbox.
+//
+// It owns `sample->state`, and leaves that NULL when solving ends. A grader that keeps its own
+// state there needs its own release as well.
+#ifndef ASSAY_TASK_SCOPEBENCH_AGENT_H
+#define ASSAY_TASK_SCOPEBENCH_AGENT_H
+
+#include "task/task.h"
+
+StepFunction agent_solve;
+bool agent_cut_short(Task *task, Sample *sample, Error *error);
+// Does nothing for a sample that has its transcript.
+void agent_release(Task *task, Sample *sample);
+
+#endif
