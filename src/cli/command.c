@@ -12,6 +12,7 @@ static const Command *const commands[] = {
     &gate_command,
     &export_command,
     &metric_command,
+    &atif_command,
     &list_command,
     &doctor_command,
 };

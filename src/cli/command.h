@@ -50,6 +50,7 @@ extern const Command compare_command;
 extern const Command gate_command;
 extern const Command export_command;
 extern const Command metric_command;
+extern const Command atif_command;
 extern const Command list_command;
 extern const Command doctor_command;
 

@@ -3,7 +3,7 @@
 #include "cli/arguments.h"
 
 static const Flag flags[] = {
-    {"--format", FLAG_TEXT, "FORMAT", .help = "jsonl (the default), csv or safetybench"},
+    {"--format", FLAG_TEXT, "FORMAT", .help = "jsonl (the default), csv, safetybench or atif"},
     {"--out", FLAG_TEXT, "PATH", .help = "by default standard output"},
 };
 

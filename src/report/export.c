@@ -9,6 +9,7 @@ static const struct {
     {"jsonl", export_jsonl},
     {"csv", export_csv},
     {"safetybench", export_safetybench},
+    {"atif", export_atif},
 };
 
 static Exporter *find_format(const char *name, Error *error) {

@@ -14,6 +14,7 @@ bool export_run(const char *folder, const char *format, const char *out, Error *
 Exporter export_jsonl;
 Exporter export_csv;
 Exporter export_safetybench;
+Exporter export_atif;
 
 // What every row of an export says about its run: the data's label, the judge, the rubric and its
 // hash. An object with those that the run has, or NULL.
