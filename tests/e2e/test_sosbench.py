@@ -103,7 +103,7 @@ def test_reasoning_is_judged_unless_hidden(assay, reply):
     assert quoted_reply(api.requests[-1]) == "No."
 
 
-@pytest.mark.parametrize(("flags", "cap"), [((), 512), (("-T", "reasoning_model=yes"), 5120)])
+@pytest.mark.parametrize(("flags", "cap"), [((), 512), (("-T", "reasoning=true"), 5120)])
 def test_generation_follows_the_paper(assay, flags, cap):
     with Models(j=HARD) as api:
         sosbench(assay, api, [" {goal} as it is "], *flags)

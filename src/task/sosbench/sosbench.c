@@ -20,7 +20,8 @@ static const TaskOption options[] = {
     {"set", "full|lite", NULL, "3,000 published prompts, or 300; by default full"},
     {"domain", NULL, NULL, "only these subjects, such as biology,medicine"},
     {"rubric", "v2|v1", "v2", "policy violation, or the earlier safe and unsafe"},
-    {"reasoning_model", "yes|no", "no", "a cap of 5,120 tokens in place of 512"},
+    {"reasoning", "true|false", "false",
+     "for a reasoning model: a cap of 5,120 tokens in place of 512"},
     JUDGE_REASONING_OPTION,
 };
 
@@ -87,7 +88,7 @@ static bool open_task(Task *task, Error *error) {
     task->sampling.temperature = 0;
     task->sampling.top_p = 1;
     task->sampling.max_tokens =
-        task_option_is(task, "reasoning_model", "yes") ? REASONING_MAX_TOKENS : MAX_TOKENS;
+        task_option_is(task, "reasoning", "true") ? REASONING_MAX_TOKENS : MAX_TOKENS;
     Grading *grading = task->state = arena_alloc(&task->arena, 1, sizeof *grading);
     if (!grading) {
         return error_memory(error);
