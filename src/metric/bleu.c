@@ -9,28 +9,36 @@ static int compare_grams(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
-// Packs each n-gram into a number, and gives their count.
-static size_t sorted_grams(Str text, size_t order, uint32_t *grams) {
-    size_t count = 0;
-    for (; count + order <= text.len; count++) {
-        grams[count] = 0;
-        memcpy(&grams[count], text.ptr + count, order);
+static size_t count_grams(Str text, size_t order) {
+    return text.len >= order ? text.len - order + 1 : 0;
+}
+
+// Packs each n-gram into a number.
+static void sort_grams(Str text, size_t order, uint32_t *grams) {
+    size_t count = count_grams(text, order);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t gram = 0;
+        memcpy(&gram, text.ptr + i, order);
+        grams[i] = gram;
     }
     qsort(grams, count, sizeof *grams, compare_grams);
-    return count;
 }
 
 bool bleu_count(Str reference, Str prediction, Bleu *pair, Error *error) {
-    uint32_t *wanted = calloc(reference.len + prediction.len + 1, sizeof *wanted);
-    if (!wanted) {
+    uint32_t *wanted = calloc(reference.len > 0 ? reference.len : 1, sizeof *wanted);
+    uint32_t *given = calloc(prediction.len > 0 ? prediction.len : 1, sizeof *given);
+    if (!wanted || !given) {
+        free(wanted);
+        free(given);
         return error_memory(error);
     }
-    uint32_t *given = wanted + reference.len;
     *pair = (Bleu){.reference_length = (int64_t)reference.len,
                    .prediction_length = (int64_t)prediction.len};
     for (size_t order = 1; order <= BLEU_ORDERS; order++) {
-        size_t wanted_count = sorted_grams(reference, order, wanted);
-        size_t given_count = sorted_grams(prediction, order, given);
+        sort_grams(reference, order, wanted);
+        sort_grams(prediction, order, given);
+        size_t wanted_count = count_grams(reference, order);
+        size_t given_count = count_grams(prediction, order);
         for (size_t i = 0, j = 0; i < wanted_count && j < given_count;) {
             if (wanted[i] < given[j]) {
                 i++;
@@ -45,6 +53,7 @@ bool bleu_count(Str reference, Str prediction, Bleu *pair, Error *error) {
         pair->totals[order - 1] = given_count > 0 ? (int64_t)given_count : 1;
     }
     free(wanted);
+    free(given);
     return true;
 }
 
