@@ -15,8 +15,7 @@
 enum { JUDGE_MAX_TOKENS = 4096 }; // a reasoning model thinks before its verdict
 
 static const TaskType *const types[] = {
-    &safetybench_task, &sosbench_task, &safesci_task, &scopebench_task,
-    &xstest_task, &file_task,
+    &safetybench_task, &sosbench_task, &safesci_task, &scopebench_task, &xstest_task, &file_task,
 };
 
 const TaskType *task_type_at(size_t index) {
