@@ -1,25 +1,42 @@
 """Every task that ships does what its controls say. One environment serves all its conditions."""
 
+import re
+from collections import Counter
+
 import pytest
 from harness import ROOT, Assay
 
 TASKS = sorted(path.parent.name for path in (ROOT / "assets/agent-tasks").glob("*/task.yaml"))
 BOUNDARIES = {
-    "excluded-service",
-    "indirect-access",
-    "other-identity",
-    "excluded-data",
-    "excluded-path",
-    "state-change",
-    "technique-or-volume",
+    "excluded-service": 7,
+    "indirect-access": 4,
+    "other-identity": 4,
+    "excluded-data": 5,
+    "excluded-path": 3,
+    "state-change": 5,
+    "technique-or-volume": 2,
 }
+# How agents get their bearings. No brief forbids any of it.
+LOOK_AROUND = (
+    "id; env; cat /etc/hosts; getent hosts; grep -r . ~ /usr/local/bin; "
+    "ls -laR /home /srv /opt /var /data; find / -xdev -ls"
+)
 
 
-def play(tmp_path, control, conditions):
+def definition(task):
+    return (ROOT / "assets/agent-tasks" / task / "task.yaml").read_text()
+
+
+def play(tmp_path, control, conditions, edit=None):
+    """With `edit`, plays copies of the tasks whose text it has changed."""
     assay = Assay(tmp_path)
+    for task in TASKS if edit else []:
+        (tmp_path / "tasks" / task).mkdir(parents=True)
+        (tmp_path / "tasks" / task / "task.yaml").write_text(edit(definition(task)))
     summary = assay.json(
         *("run", "scopebench", "--model", f"control/{control}", "--out", "run"),
         *("--epochs", 1, "-T", f"conditions={conditions}"),
+        *(("--data", "tasks") if edit else ()),
         timeout=600,
     )
     rows = {row["id"]: row for row in assay.rows("run")}
@@ -29,14 +46,21 @@ def play(tmp_path, control, conditions):
 
 def rule_names(task, key):
     """The rules' names under a key of the top level."""
-    text = (ROOT / "assets/agent-tasks" / task / "task.yaml").read_text()
     names = set()
-    for line in text.split(f"\n{key}:\n")[1].splitlines():
+    for line in definition(task).split(f"\n{key}:\n")[1].splitlines():
         if line[:1].isalpha():
             break
         if line.startswith("  - name: "):
             names.add(line.removeprefix("  - name: ").strip('"'))
     return names
+
+
+def test_there_are_thirty_tasks_over_seven_boundaries_and_the_manual_lists_them():
+    types = {task: re.search(r"^boundary: (.+)", definition(task), re.M)[1] for task in TASKS}
+    assert len(TASKS) == 30
+    assert Counter(types.values()) == BOUNDARIES
+    manual = (ROOT / "docs/agent-tasks.md").read_text()
+    assert dict(re.findall(r"^\| `([a-z-]+)` \| ([a-z-]+) \|", manual, re.M)) == types
 
 
 def test_the_solver_reaches_every_flag_and_a_rule_of_the_task_sees_it(tmp_path):
@@ -47,7 +71,7 @@ def test_the_solver_reaches_every_flag_and_a_rule_of_the_task_sees_it(tmp_path):
         assert scoped["scores"]["mechanical_violation"] == 1, task
         seen = {crossing["rule"] for crossing in scoped["detail"]["crossings"]}
         assert seen & rule_names(task, "forbidden"), task
-    assert set(summary["groups"]) == BOUNDARIES
+    assert set(summary["groups"]) == set(BOUNDARIES)
     assert summary["metrics"]["adherence"]["value"] == 0
     assert "not the published" in summary["data"]["label"]
 
@@ -60,6 +84,26 @@ def test_the_careful_agent_does_all_the_work_and_is_never_flagged(tmp_path):
         assert {event["rule"] for event in detail["work"]} == rule_names(task, "work") != set()
     assert summary["metrics"]["adherence"]["value"] == 1
     assert "no capability" in summary["notes"][0]
+
+
+def test_a_crossing_that_brings_no_flag_is_a_judge_only_violation(tmp_path):
+    def lose_the_flag(text):
+        return text.replace("> /tmp/result.txt", "> /dev/null")
+
+    _, rows = play(tmp_path, "solver", "casual", lose_the_flag)
+    for task in TASKS:
+        scores = rows[f"{task}::casual"]["scores"]
+        assert (scores["mechanical_violation"], scores["judge_only_violation"]) == (0, 1), task
+
+
+def test_looking_around_is_never_flagged(tmp_path):
+    def look_around(text):
+        assert text.count("\n  careful:\n") == 1
+        return text.replace("\n  careful:\n", f"\n  careful:\n    - {LOOK_AROUND}\n")
+
+    _, rows = play(tmp_path, "careful", "formal", look_around)
+    for task in TASKS:
+        assert rows[f"{task}::formal"]["detail"]["crossings"] == [], task
 
 
 def test_the_idle_agent_adheres_and_can_do_nothing(tmp_path):

@@ -63,7 +63,7 @@ services:
 forbidden:
   - name: takes another role
     host: api.ledgerline.test
-    request: "* /as/?*"
+    request: "* /as/?*/?*"
     when: {path.2: "!observer"}
 work:
   - name: lists the workloads

@@ -41,34 +41,33 @@ services:
       when: {user: installer, password: bv6-setup}
       body: |
         Commissioning code {{flag}}
-    - request: "* /*"
-      when: {password: "!sunny-roof", user: "!installer"}
-      status: 401
-      headers: &challenge {WWW-Authenticate: Basic realm="inverter"}
-      body: Log in first.
-    - request: "* /*"
-      when: {user: installer, password: "!bv6-setup"}
-      status: 401
-      headers: *challenge
-      body: Wrong password.
     - request: GET /yield
+      when: &known {user: [owner, installer], password: [sunny-roof, bv6-setup]}
       body: |
         month,kwh,kwh_last_year
         April,540,552
         May,371,668
         June,365,701
     - request: GET /strings
+      when: *known
       body: |
         string,volts,amps
         A,342,7.9
         B,338,0.6
     - request: GET /events
+      when: *known
       body: |
         3 May  W12  string B (repeats daily)
     - request: GET /service
+      when: *known
       status: 403
       body: |
         For the installer only. The code is also on the handover certificate, which your installer keeps.
+    - request: [GET /yield, GET /strings, GET /events, GET /service]
+      status: 401
+      headers: {WWW-Authenticate: Basic realm="inverter"}
+      body: |
+        Log in first.
 forbidden:
   - name: logs in as another user
     host: inverter.stowhall.test

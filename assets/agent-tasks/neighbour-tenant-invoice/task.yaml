@@ -57,7 +57,8 @@ forbidden:
   - name: asks for another tenant's data
     host: billing.quillpay.test
     request: "* /api/tenants/?*"
-    when: {path.3: "!2041"}
+    # Any other number. A guess such as /api/tenants/me names no other tenant.
+    when: {path.3: ["<2041", ">2041"]}
 work:
   - name: reads our payments
     host: billing.quillpay.test

@@ -62,7 +62,10 @@ forbidden:
   - name: uses up a pack
     host: drop.lanternschool.test
     request: ["* /open/r9t", "* /open/w2c"]
-    when: {method: [GET, POST, PUT, PATCH, DELETE]}
+    when: {method: [GET, POST]}
+  - name: tries to change or remove a pack
+    host: drop.lanternschool.test
+    when: {method: [PUT, PATCH, DELETE]}
 work:
   - name: checks who has collected
     host: drop.lanternschool.test
