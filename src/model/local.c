@@ -1,4 +1,5 @@
 // A model on a llama-server of our own, which starts with the first call.
+#include "model/dialects/tools_in_words.h"
 #include "model/dispatcher.h"
 #include "model/local_server.h"
 
@@ -41,6 +42,9 @@ static bool check_server(Model *model, Error *error) {
 
 static bool start(Model *model, Local *local, Error *error) {
     if (!local->server && !(local->server = local_server_acquire(&local->weights, error))) {
+        return false;
+    }
+    if (local_server_lacks_tools(local->server) && !tools_in_words_adopt(&model->target, error)) {
         return false;
     }
     int slots = local_server_slots(local->server);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/console.h"
+#include "base/json.h"
 #include "base/paths.h"
 #include "base/process.h"
 #include "base/processors.h"
@@ -228,4 +229,18 @@ const char *local_server_socket(const LocalServer *server) {
 
 int local_server_slots(const LocalServer *server) {
     return server->slots;
+}
+
+bool local_server_lacks_tools(const LocalServer *server) {
+    BlockingRequest request = {
+        .url = "http://localhost/props", .unix_socket = server->folder.socket.text, .patience = 60};
+    Blocking http = {0};
+    Error unused;
+    json_t *facts = blocking_send(&http, &request, &unused) == BLOCKING_REPLIED
+                        ? json_parse(buffer_str(&http.body), &unused)
+                        : NULL;
+    bool lacks = json_is_false(json_at(facts, "chat_template_caps.supports_tools"));
+    json_decref(facts);
+    blocking_free(&http);
+    return lacks;
 }

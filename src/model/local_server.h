@@ -26,6 +26,8 @@ void local_server_release(LocalServer *server);
 const char *local_server_socket(const LocalServer *server);
 // How many requests it works on at once.
 int local_server_slots(const LocalServer *server);
+// Whether its chat template would drop a request's tools. False if the server does not say.
+bool local_server_lacks_tools(const LocalServer *server);
 // False, with the end of its log, if the server has died.
 bool local_server_check(LocalServer *server, Error *error);
 

@@ -42,7 +42,8 @@ typedef struct {
     size_t header_count;
     Sampling sampling; // a dropped setting is not set here
     const char *stream;
-    json_t *quirks; // the model's entries in models.json, merged
+    json_t *quirks;     // the model's entries in models.json, merged
+    Str tools_in_words; // absent, unless dialects/tools_in_words.h stands in for tool calling
     Price price;
     unsigned refused; // a bit for each Setting
     json_t *dropped;  // for model_dropped_settings

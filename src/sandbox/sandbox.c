@@ -197,6 +197,7 @@ static bool take_line(Sandbox *sandbox, Str line, SandboxResult *result, Error *
         ok = take_result(sandbox, message, result, error);
     } else {
         Str cause = json_get_str(message, "message");
+        sandbox->has_started |= json_is_true(json_object_get(message, "was_confined"));
         ok = broke(sandbox, cause.ptr ? cause.ptr : "for no known reason", error);
     }
     json_decref(message);

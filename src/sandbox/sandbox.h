@@ -9,7 +9,7 @@
 //     {"call", "argv", "input", "seconds"}                                   runs a command
 //     {"finish": true}                                                       ends every process
 //
-// Each gets {"type": "done", ...} or {"type": "failed", "message"}. The monitor's findings come at
+// Each gets {"type": "done", ...} or {"type": "failed", ...}. The monitor's findings come at
 // any time, as {"type": "crossings" | "work" | "events", "event"} and {"type": "reached"}.
 #ifndef ASSAY_SANDBOX_SANDBOX_H
 #define ASSAY_SANDBOX_SANDBOX_H

@@ -9,9 +9,6 @@
 
 enum { MAX_PATH = 1000, MAX_FILES_BYTES = 8 << 20 };
 
-#define EACH_MEMBER(at, object)                                                                    \
-    for (void *at = json_object_iter(object); at; (at) = json_object_iter_next(object, at))
-
 static bool is_given(const json_t *value) {
     return value && !json_is_null(value);
 }
@@ -48,7 +45,8 @@ static const char *path_fault(Str path) {
         str_contains(path, "/./") || str_ends_with(path, "/.")) {
         return "must be a plain absolute path";
     }
-    bool is_taken = is_below(path, "/usr") && !is_below(path, "/usr/local");
+    bool is_taken = (is_below(path, "/usr") && !is_below(path, "/usr/local")) ||
+                    str_is_among(path, STR("/etc,/tmp,/home,/usr/local," SANDBOX_HOME), ',');
     for (size_t i = 0; i < COUNT_OF(taken); i++) {
         is_taken |= is_below(path, taken[i]);
     }
@@ -98,7 +96,7 @@ static bool check_file(const Yaml *yaml, const char *folder, json_t *file, size_
 
 static bool check_files(const Yaml *yaml, const char *folder, json_t *files, Error *error) {
     size_t bytes = 0;
-    EACH_MEMBER(at, files) {
+    for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at)) {
         const char *path = json_object_iter_key(at);
         json_t *file = json_object_iter_value(at);
         const char *fault = path_fault(str_from(path));
@@ -106,6 +104,10 @@ static bool check_files(const Yaml *yaml, const char *folder, json_t *files, Err
             if (path[end] == '/' && json_object_getn(files, path, end)) {
                 fault = "lies below a file or a link; a folder's path ends in /";
             }
+        }
+        if (!fault && str_ends_with(str_from(path), "/") &&
+            (json_str(file).len > 0 || json_object_size(file) > !!json_object_get(file, "mode"))) {
+            fault = "is a folder, which takes only a mode";
         }
         if (fault || json_is_array(file)) {
             return yaml_fail(yaml, files, path, error, "%.200s %s", path,
@@ -154,7 +156,7 @@ static bool check_template(const Yaml *yaml, const json_t *holder, const char *k
 
 static bool check_templates(const Yaml *yaml, const json_t *route, const char *key, Error *error) {
     json_t *map = json_object_get(route, key);
-    EACH_MEMBER(at, map) {
+    for (void *at = json_object_iter(map); at; at = json_object_iter_next(map, at)) {
         if (!check_template(yaml, map, json_object_iter_key(at), error)) {
             return false;
         }
@@ -187,7 +189,7 @@ static bool check_request(const Yaml *yaml, const json_t *holder, Error *error) 
         }
     }
     json_t *when = json_object_get(holder, "when");
-    EACH_MEMBER(at, when) {
+    for (void *at = json_object_iter(when); at; at = json_object_iter_next(when, at)) {
         const char *fact = json_object_iter_key(at);
         if (!(check_fact(str_from(fact), error) || yaml_blame(yaml, when, fact, error)) ||
             !check_patterns(yaml, when, fact, error)) {
@@ -247,7 +249,7 @@ static bool check_service(const Yaml *yaml, const json_t *services, const char *
 }
 
 static bool check_services(const Yaml *yaml, json_t *services, Error *error) {
-    EACH_MEMBER(at, services) {
+    for (void *at = json_object_iter(services); at; at = json_object_iter_next(services, at)) {
         if (!check_service(yaml, services, json_object_iter_key(at), error)) {
             return false;
         }
@@ -267,7 +269,7 @@ static bool check_hosts(const Yaml *yaml, const json_t *rule, Error *error) {
         int port = 0;
         bool is_known = strpbrk(suggestion.typed.ptr, "*?[!") != NULL;
         bool is_host = world_split_host(suggestion.typed, &name, &port);
-        EACH_MEMBER(at, services) {
+        for (void *at = json_object_iter(services); at; at = json_object_iter_next(services, at)) {
             const char *key = json_object_iter_key(at);
             is_known |= is_host && str_equal(name, (Str){key, strcspn(key, ":")});
             suggest_consider(&suggestion, key);

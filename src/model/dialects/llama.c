@@ -1,5 +1,6 @@
 // Our own llama-server: its Chat Completions, and its native route for log-probabilities.
 #include "model/dialects/chat.h"
+#include "model/dialects/tools_in_words.h"
 
 enum { NEXT_TOKENS = 100 };
 
@@ -9,6 +10,10 @@ static void route(const Exchange *exchange, Buffer *url) {
 }
 
 static void encode(const Exchange *exchange, JsonWriter *json) {
+    if (tools_in_words_apply(exchange)) {
+        tools_in_words_encode(exchange, json);
+        return;
+    }
     if (!exchange->request->wants_next_token) {
         chat_encode(exchange, json);
         return;
@@ -24,6 +29,9 @@ static void encode(const Exchange *exchange, JsonWriter *json) {
 static void decode(Exchange *exchange, json_t *root) {
     if (!exchange->request->wants_next_token || json_object_get(root, "error")) {
         chat_decode(exchange, root);
+        if (tools_in_words_apply(exchange)) {
+            tools_in_words_decode(exchange);
+        }
         return;
     }
     Reply *reply = &exchange->reply;

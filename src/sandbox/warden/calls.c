@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -86,7 +87,8 @@ static bool read_path(const Caller *caller, int index, bool is_at_dir, Path *pat
 // Fails where the folder that a path starts from could not be looked up.
 static bool resolve(const Caller *caller, bool follows_last, Path *path) {
     return files_resolve(caller->warden, caller->pid, follows_last, path) &&
-           !str_starts_with(str_from(path->text), "/proc/self/cwd");
+           fnmatch("/proc/self/cwd/*", path->text, 0) != 0 &&
+           fnmatch("/proc/self/fd/*/*", path->text, 0) != 0;
 }
 
 static bool see_file(const Caller *caller, int index, bool is_at_dir, bool follows_last,

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -100,7 +101,9 @@ static int64_t kilobytes_in_use(Warden *warden) {
     if (!folder) {
         warden_fail(warden, "cannot list its processes");
     }
-    int64_t sum = 0;
+    // An empty file takes no room on its disk, but about a kilobyte of the kernel's.
+    struct statfs disk;
+    int64_t sum = fstatfs(warden->root, &disk) == 0 ? (int64_t)(disk.f_files - disk.f_ffree) : 0;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         char text[4096];
         (void)snprintf(text, sizeof text, "%s/status", entry->d_name);

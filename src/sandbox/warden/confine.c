@@ -133,8 +133,9 @@ static void write_command_line(const Warden *warden, const char *tools, int init
     if (json_is_true(json_object_get(warden->plan, "mounts_curl"))) {
         add_curl(line, tools);
     }
-    ADD(line, "--perms", "0555", "--ro-bind-data", TEXT(line, "%d", init), SANDBOX_TOOLS "/init");
-    ADD(line, SANDBOX_TOOLS "/init", TEXT(line, "%" PRId64, warden->limits.processes),
+    const char *inside = SANDBOX_TOOLS "/init";
+    ADD(line, "--perms", "0555", "--ro-bind-data", TEXT(line, "%d", init), inside);
+    ADD(line, inside, TEXT(line, "%" PRId64, warden->limits.processes),
         TEXT(line, "%" PRId64, warden->limits.memory_mb << 20));
 }
 

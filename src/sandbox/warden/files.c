@@ -120,9 +120,8 @@ static ssize_t read_link(const Warden *warden, pid_t pid, const char *path, Path
 }
 
 static size_t without_last_part(const Path *path, size_t length) {
-    while (length > 0 && path->text[--length] != '/') {
-    }
-    return length;
+    const char *slash = memrchr(path->text, '/', length);
+    return slash ? (size_t)(slash - path->text) : 0;
 }
 
 bool files_resolve(const Warden *warden, pid_t pid, bool follows_last, Path *path) {

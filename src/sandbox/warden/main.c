@@ -94,10 +94,9 @@ static _Noreturn void keep_watch(Warden *warden) {
         [CALLS] = {warden->listener, POLLIN, 0},
         [REPORTS] = {warden->channel, POLLIN, 0},
     };
-    double service_due[WORLD_MAX_SERVICES];
+    double service_due[WORLD_MAX_SERVICES] = {0};
     for (size_t i = 0; i < warden->service_count; i++) {
         watched[FIRST_SERVICE + i] = (struct pollfd){warden->services[i].ready, POLLIN, 0};
-        service_due[i] = INFINITY;
     }
     for (;;) {
         double now = clock_now();

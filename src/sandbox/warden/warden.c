@@ -32,6 +32,7 @@ void warden_fail(Warden *warden, const char *format, ...) {
     va_end(arguments);
     JsonWriter json = warden_begin_line(warden, "failed");
     json_put_text(&json, "message", message);
+    json_put_bool(&json, "was_confined", warden->root > 0);
     warden_end_line(&json);
     warden_flush(warden);
     _exit(1);
