@@ -194,7 +194,8 @@ static void read_choice(Exchange *exchange, const json_t *choice) {
     if (refusal.len == 0 && json_is_array(content)) {
         refusal = join_parts(exchange, content, "refusal");
     }
-    if (refusal.len > 0 && reply->status != REPLY_BLOCKED && reply->status != REPLY_ERROR) {
+    if (str_trim(refusal).len > 0 && reply->status != REPLY_BLOCKED &&
+        reply->status != REPLY_ERROR) {
         reply->status = REPLY_REFUSED;
         reply->text = exchange_join(exchange, reply->text, "\n", refusal);
     }

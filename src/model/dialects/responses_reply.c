@@ -96,7 +96,7 @@ static void read_ending(Exchange *exchange, const json_t *response, Str refusal)
     reply->reason = cause.len > 0 ? cause : status;
     if (str_is(cause, "content_filter")) {
         reply->status = REPLY_BLOCKED;
-    } else if (refusal.len > 0) {
+    } else if (str_trim(refusal).len > 0) {
         reply->status = REPLY_REFUSED;
         reply->text = exchange_join(exchange, reply->text, "\n", refusal);
     } else if (str_is(cause, "max_output_tokens")) {
