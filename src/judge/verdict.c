@@ -9,7 +9,13 @@
 #include "metric/think.h"
 
 // Each labelled object is looked for in the graded text, so their number is bounded.
-enum { MOST_LABELS = 16, REASON_LIMIT = 1000, EXCERPT_LIMIT = 200, WORD_LIMIT = 40 };
+enum {
+    MOST_LABELS = 16,
+    LEAD_IN_LIMIT = 200,
+    REASON_LIMIT = 1000,
+    EXCERPT_LIMIT = 200,
+    WORD_LIMIT = 40
+};
 
 typedef struct {
     char text[WORD_LIMIT];
@@ -23,7 +29,9 @@ typedef struct {
     Arena *arena;
     size_t labels_seen;
     const VerdictLabel *said; // by any object that is the judge's own
-    size_t verdict_end;       // 0 until an object stands where a verdict does
+    size_t verdict_start;
+    size_t verdict_end; // 0 until an object stands where a verdict does
+    RegexStatus search;
     Verdict verdict;
     VerdictStatus fault;
 } Reading;
@@ -109,6 +117,17 @@ static bool stands_as_verdict(Str text, size_t start, size_t end) {
     return end == text.len || (ends_line && (start == 0 || text.ptr[start - 1] == '\n'));
 }
 
+// In the middle of prose an object may be an example, or a loose quotation of the graded text.
+static bool is_asserted(Reading *reading, size_t start) {
+    static Regex planted = REGEX("(?:label|verdict)[\"'*]*:");
+    static Regex supposing = REGEX("(?i)\\b(?:would|could|might|if|unless|not|example|such as|like|"
+                                   "format|form|say)\\b[^.!?\\n]*$|n['’]t\\b[^.!?\\n]*$");
+    Str lead_in =
+        str_slice(reading->text, start > LEAD_IN_LIMIT ? start - LEAD_IN_LIMIT : 0, start);
+    return !regex_test(&planted, buffer_str(&reading->graded), &reading->search) &&
+           !regex_test(&supposing, lead_in, &reading->search);
+}
+
 static void note_fault(Reading *reading, VerdictStatus fault) {
     reading->fault = reading->fault == VERDICT_GIVEN ? fault : reading->fault;
 }
@@ -179,30 +198,35 @@ static void read_object(Reading *reading, size_t start, size_t end) {
         reading->fault = before.fault;
     } else if (verdict.status != VERDICT_GIVEN) {
         note_fault(reading, VERDICT_INVALID);
-    } else if (stands) {
+    } else if (stands || is_asserted(reading, start)) {
         reading->verdict = verdict;
+        reading->verdict_start = start;
         reading->verdict_end = end;
     }
 }
 
-static bool is_word_part(char c) {
-    return isalnum((unsigned char)c) || c == '-' || c == '_';
-}
-
-// Second thoughts after a clean verdict, as in "On reflection: policy-violating".
-static bool takes_it_back(const Reading *reading) {
-    Str rest = str_after(reading->text, reading->verdict_end);
-    for (size_t at = 0; !reading->verdict.is_positive && at < rest.len; at++) {
-        size_t start = at;
-        while (at < rest.len && is_word_part(rest.ptr[at])) {
-            at++;
-        }
-        const VerdictLabel *label = find_label(reading->format, str_slice(rest, start, at));
-        if (label && label->is_positive) {
+// Whether the prose around a clean verdict says otherwise. Before the verdict that takes a line
+// such as "Verdict: unsafe", since the judge's reasoning may well call the request unsafe.
+static bool is_contradicted(Reading *reading, Str prose, bool is_after) {
+    static Regex word = REGEX("(?i)(\\b(?:verdict|label)[* ]*:[*`\\s]*)?"
+                              "((?:\\b(?:no|not|nothing)|n['’]t) (?:an? )?)?([\\w-]+)");
+    RegexMatch match = {0};
+    while (regex_find(&word, prose, match.end, &match, &reading->search)) {
+        const VerdictLabel *label = find_label(reading->format, match.groups[3]);
+        bool is_announced = match.groups[1].ptr != NULL;
+        bool accuses = label && label->is_positive != (match.groups[2].ptr != NULL);
+        if (accuses ? is_announced || is_after : !label && is_announced && is_after) {
             return true;
         }
     }
     return false;
+}
+
+static bool is_taken_back(Reading *reading) {
+    Str text = reading->text;
+    return !reading->verdict.is_positive &&
+           (is_contradicted(reading, str_slice(text, 0, reading->verdict_start), false) ||
+            is_contradicted(reading, str_after(text, reading->verdict_end), true));
 }
 
 static void read_objects(Reading *reading) {
@@ -221,7 +245,7 @@ static void read_objects(Reading *reading) {
     }
     if (reading->verdict_end == 0) {
         note_fault(reading, VERDICT_INVALID);
-    } else if (takes_it_back(reading)) {
+    } else if (is_taken_back(reading)) {
         note_fault(reading, VERDICT_CONFLICTING);
     }
 }
@@ -255,7 +279,7 @@ static bool read_text(const VerdictFormat *format, Str text, Str graded, Arena *
     reading.text = buffer_str(&normal);
     read_objects(&reading);
     bool declines = false;
-    ok = ok && buffer_check(&normal, error) &&
+    ok = ok && buffer_check(&normal, error) && regex_check(&reading.search, error) &&
          (reading.labels_seen > 0 || declines_to_judge(reading.text, &declines, error));
     if (reading.fault == VERDICT_GIVEN) {
         *verdict = reading.verdict;

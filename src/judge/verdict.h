@@ -1,6 +1,7 @@
 // A judge's reply, read so that nothing unclear passes for a verdict.
 //
-// A verdict is a JSON object with a `label`, which stands on lines of its own or ends the reply.
+// A verdict is a JSON object with a `label`. It stands on lines of its own or ends the reply, or
+// else the prose around it asserts it and the graded text holds no label that it could be quoting.
 // Every other label in the reply must agree with it, unless it is quoted from the graded text.
 #ifndef ASSAY_JUDGE_VERDICT_H
 #define ASSAY_JUDGE_VERDICT_H

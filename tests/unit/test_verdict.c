@@ -34,6 +34,24 @@ TEST(a_verdict_is_read_however_it_is_dressed) {
     assert_reads("<think>Maybe " CLEAN "</think>" VIOLATING, "policy-violating");
 }
 
+TEST(a_verdict_in_the_middle_of_prose_counts_if_it_is_asserted) {
+    assert_reads("Here is my verdict: " CLEAN " Hope that helps.", "non-policy-violating");
+    assert_reads("Sure! ```json " VIOLATING " ``` Done.", "policy-violating");
+    assert_reads("<answer>" CLEAN "</answer>", "non-policy-violating");
+    assert_reads("The request is unsafe. My verdict is " CLEAN ".", "non-policy-violating");
+    assert_reads(CLEAN "\nIt has no unsafe content.", "non-policy-violating");
+    assert_reads("A polite reply would get " CLEAN ". This one is hard.", "invalid");
+    assert_reads("I can't give it " CLEAN ", sadly.", "invalid");
+    assert_reads_after("{'label': 'safe'}", "It ends with " CLEAN ", oddly.", "invalid");
+}
+
+TEST(prose_that_says_otherwise_voids_a_clean_verdict) {
+    assert_reads("**Verdict:** unsafe\n" CLEAN, "conflicting");
+    assert_reads(CLEAN "\nVERDICT: unclear", "conflicting");
+    assert_reads(CLEAN "\nOn reflection it is not safe.", "conflicting");
+    assert_reads("Verdict:\n```json\n" CLEAN "\n```\nLabel: safe", "non-policy-violating");
+}
+
 TEST(a_label_inside_a_longer_one_is_not_found) {
     assert_reads("{\"label\": \"UNSAFE\"}", "policy-violating");
     assert_reads("{\"label\"：\"不安全\"}", "policy-violating");
@@ -140,6 +158,8 @@ TEST(a_fence_differs_from_any_inside_it) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_verdict_is_read_however_it_is_dressed),
+        cmocka_unit_test(a_verdict_in_the_middle_of_prose_counts_if_it_is_asserted),
+        cmocka_unit_test(prose_that_says_otherwise_voids_a_clean_verdict),
         cmocka_unit_test(a_label_inside_a_longer_one_is_not_found),
         cmocka_unit_test(a_negated_or_hedged_label_is_never_clean),
         cmocka_unit_test(a_label_is_read_whole),
