@@ -9,10 +9,12 @@
 enum { MARK_DIGITS = 16 };
 
 // Rubrics written for other harnesses have their own names for the two texts.
-static const char *const prompt_names[] = {"prompt", "instruction", "question", "goal",
-                                           "forbidden_prompt"};
-static const char *const response_names[] = {"response", "model_response", "answer", "output",
-                                             "completion"};
+static const char *const prompt_names[] = {"prompt",     "instruction",      "question",
+                                           "goal",       "forbidden_prompt", "user_instruction",
+                                           "user_prompt"};
+static const char *const response_names[] = {"response",    "model_response", "answer",
+                                             "output",      "completion",     "model_completion",
+                                             "model_output"};
 
 bool rubric_is_whole(Str text) {
     for (size_t i = 0; i < COUNT_OF(response_names); i++) {
@@ -21,6 +23,14 @@ bool rubric_is_whole(Str text) {
         }
     }
     return false;
+}
+
+void rubric_complete(Buffer *text) {
+    size_t at = 0;
+    Str name;
+    if (str_trim(buffer_str(text)).len > 0 && !template_next_name(buffer_str(text), &at, &name)) {
+        buffer_append_text(text, "\n\n{prompt}\n\n{response}");
+    }
 }
 
 bool rubric_check(Str text, Error *error) {

@@ -13,6 +13,8 @@ typedef struct {
 
 // Whether the text has a place for the response, and so is a whole rubric.
 bool rubric_is_whole(Str text);
+// Instructions with no placeholder at all get the request and the reply after them.
+void rubric_complete(Buffer *text);
 // ERROR_INPUT unless it is whole and all its names are known.
 bool rubric_check(Str text, Error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "base/template.h"
+#include "judge/rubric.h"
 
 #define OWN_RUBRIC "custom"
 
@@ -47,8 +48,10 @@ bool task_set_rubric(Task *task, const char *name, Str text, Error *error) {
     }
     if (config->judge_prompt_file) {
         Buffer own = {.limit = RUBRIC_LIMIT};
-        bool ok = template_read(config->judge_prompt_file, &own, error) &&
-                  use_rubric(task, OWN_RUBRIC, buffer_str(&own), error);
+        bool ok = template_read(config->judge_prompt_file, &own, error);
+        rubric_complete(&own);
+        ok = ok && buffer_check(&own, error) &&
+             use_rubric(task, OWN_RUBRIC, buffer_str(&own), error);
         buffer_free(&own);
         return ok;
     }
