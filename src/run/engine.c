@@ -13,10 +13,12 @@
 enum {
     STARTS_PER_TURN = 256, // samples that need no call would otherwise never let the loop turn
     WINDOW_WITHOUT_MODEL = 256,
+    BACKLOG = 4096, // stored replies that may wait for judges who have fallen silent
 };
 
 static const double commit_delay = 0.02;
 static const double idle_wait = 0.1;
+static const double patience_with_judges = 2;
 // How long a stopped run waits for replies that are already paid for.
 static const double grace_after_interrupt = 2;
 static const double grace_after_failure = 3;
@@ -28,6 +30,9 @@ typedef struct {
     OutcomeSet wanted;
     int64_t solving_window; // the model under test's
     int64_t window;         // with the judges'
+    int64_t backlog;        // beyond the window, while no sample finishes
+    int64_t finished;
+    double finished_at;
     int64_t commit_size;
     int64_t position; // of the last sample taken
     int epoch;
@@ -57,11 +62,29 @@ static bool start_sample(void *context, const SampleRecord *sample, Error *error
 
 static int64_t room(const Engine *engine) {
     int64_t to_solve = engine->solving_window - engine->jobs.solving_count;
-    int64_t in_all = engine->window - engine->jobs.active_count;
+    int64_t in_all = engine->window + engine->backlog - engine->jobs.active_count;
     int64_t least = to_solve < in_all ? to_solve : in_all;
     int64_t useful = engine->stopper ? stopper_room(engine->stopper, engine->position) : least;
     least = useful < least ? useful : least;
     return engine->has_more ? least : 0;
+}
+
+// A judge that hangs would fill the window and so hold up the model under test. Under a budget it
+// is left to, or all might be spent on replies and nothing on their verdicts. So it is where
+// samples are too heavy to keep many open.
+static void allow_backlog(Engine *engine) {
+    const Session *session = engine->session;
+    double now = clock_now();
+    if (engine->finished != engine->jobs.finished || engine->finished_at == 0) {
+        engine->finished = engine->jobs.finished;
+        engine->finished_at = now;
+    }
+    bool may_run_ahead = session->models[SUBJECT] && !session->only_grades &&
+                         session->task->type->most_at_once == 0 &&
+                         judges_count_models(&session->task->judges) > 0 &&
+                         session->budget.max_cost_usd == 0 && session->budget.max_tokens == 0;
+    engine->backlog =
+        may_run_ahead && now - engine->finished_at > patience_with_judges ? BACKLOG : 0;
 }
 
 static bool is_settled(void *context, const SampleRecord *sample) {
@@ -185,6 +208,7 @@ static bool work(Engine *engine, Error *error) {
             drain(engine, error);
             return false;
         }
+        allow_backlog(engine);
         if (!apply_stop_rule(engine, error) || !fill_window(engine, error)) {
             return false;
         }
