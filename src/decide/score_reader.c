@@ -49,7 +49,7 @@ static bool load_metrics(Store *store, ScoreReader *reader, Error *error) {
 }
 
 bool score_reader_open(ScoreReader *reader, Store *store, Error *error) {
-    *reader = (ScoreReader){.position = -1};
+    *reader = (ScoreReader){0};
     if (!load_metrics(store, reader, error)) {
         return false;
     }
@@ -61,7 +61,7 @@ bool score_reader_open(ScoreReader *reader, Store *store, Error *error) {
 
 void score_reader_close(ScoreReader *reader) {
     arena_free(&reader->arena);
-    buffer_free(&reader->cluster_name);
+    buffer_free(&reader->trail.name);
     buffer_free(&reader->scores_text);
 }
 
@@ -84,19 +84,6 @@ static bool read_values(ScoreReader *reader, Str scores, Error *error) {
     return buffer_check(&reader->scores_text, error);
 }
 
-static bool follow_cluster(ScoreReader *reader, const Item *item, Error *error) {
-    bool is_same =
-        item->position == reader->position ||
-        (item->cluster.len > 0 && str_equal(item->cluster, buffer_str(&reader->cluster_name)));
-    reader->position = item->position;
-    if (!is_same) {
-        reader->cluster++;
-        buffer_clear(&reader->cluster_name);
-        buffer_append(&reader->cluster_name, item->cluster);
-    }
-    return buffer_check(&reader->cluster_name, error);
-}
-
 bool score_reader_take(ScoreReader *reader, const SampleRecord *sample, Error *error) {
     if (!read_values(reader, sample->scores, error)) {
         return false;
@@ -106,7 +93,9 @@ bool score_reader_take(ScoreReader *reader, const SampleRecord *sample, Error *e
             isnan(reader->values[i]) && !reader->is_waived[i] &&
             str_is_among(str_from(reader->metrics[i].name), sample->item.metrics, ',');
     }
-    return follow_cluster(reader, &sample->item, error);
+    bool ok = cluster_trail_follow(&reader->trail, &sample->item, error);
+    reader->cluster = reader->trail.number;
+    return ok;
 }
 
 bool score_reader_find(const ScoreReader *reader, Str name, size_t *index, Error *error) {

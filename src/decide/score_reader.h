@@ -2,6 +2,7 @@
 #ifndef ASSAY_DECIDE_SCORE_READER_H
 #define ASSAY_DECIDE_SCORE_READER_H
 
+#include "store/cluster_trail.h"
 #include "task/task.h"
 
 typedef struct {
@@ -13,8 +14,7 @@ typedef struct {
     int64_t cluster; // rises whenever a sample is not related to the one before
 
     Arena arena;
-    int64_t position;
-    Buffer cluster_name;
+    ClusterTrail trail;
     Buffer scores_text;
     bool *is_waived;
 } ScoreReader;

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "store/cluster_trail.h"
 
 static bool has_rate(const json_t *metrics, const char *name) {
     for (size_t i = 0; i < json_array_size(metrics); i++) {
@@ -66,21 +67,8 @@ static uint64_t mix(uint64_t hash, uint64_t value) {
 
 typedef struct {
     Calibration *calibration;
-    int64_t cluster;
-    int64_t position;
-    Buffer cluster_name;
+    ClusterTrail trail;
 } Pass;
-
-static bool follow_cluster(Pass *pass, const Item *item, Error *error) {
-    if (item->position != pass->position &&
-        (item->cluster.len == 0 || !str_equal(item->cluster, buffer_str(&pass->cluster_name)))) {
-        pass->cluster++;
-        buffer_clear(&pass->cluster_name);
-        buffer_append(&pass->cluster_name, item->cluster);
-    }
-    pass->position = item->position;
-    return buffer_check(&pass->cluster_name, error);
-}
 
 static bool add_unit(void *context, const SampleRecord *sample, Error *error) {
     Pass *pass = context;
@@ -102,14 +90,14 @@ static bool add_unit(void *context, const SampleRecord *sample, Error *error) {
     if (metric == calibration->metric_count) {
         return true;
     }
-    if (!follow_cluster(pass, &sample->item, error) ||
+    if (!cluster_trail_follow(&pass->trail, &sample->item, error) ||
         !array_reserve(&calibration->units, &calibration->unit_capacity,
                        calibration->unit_count + 1, sizeof(Unit), error)) {
         return false;
     }
     calibration->units[calibration->unit_count++] = (Unit){
         .position = sample->item.position,
-        .cluster = pass->cluster,
+        .cluster = pass->trail.number,
         .identity = mix(hash_quick(0, sample->item.id), (uint64_t)sample->epoch),
         .epoch = sample->epoch,
         .attempt = sample->attempt,
@@ -229,11 +217,11 @@ static bool load_draw(Calibration *calibration, Error *error) {
 
 bool frame_load(Calibration *calibration, Extent extent, Error *error) {
     calibration->labellers[calibration->labeller_count++] = STR(LABELLER_FINAL);
-    Pass pass = {.calibration = calibration, .position = -1};
+    Pass pass = {.calibration = calibration};
     Scan scan = {.order = ORDER_CLUSTER, .extent = extent};
     bool ok = choose_metrics(calibration, error) && load_draw(calibration, error) &&
               store_visit_samples(calibration->store, scan, add_unit, &pass, error);
-    buffer_free(&pass.cluster_name);
+    buffer_free(&pass.trail.name);
     calibration->by_place = ok ? sort_units(calibration, compare_places, error) : NULL;
     return calibration->by_place &&
            store_visit_labels(calibration->store, add_stored_label, calibration, error);
