@@ -20,10 +20,6 @@ static const FlagGroup gate_flags = {"Evidence", flags, COUNT_OF(flags)};
 
 static bool check_flags(const Arguments *arguments, const GateOptions *options, Error *error) {
     if (options->baseline) {
-        if (!options->baseline_metric && options->margin >= 1) {
-            return error_set(error, ERROR_INPUT,
-                             "--margin is a fraction: write 0.02 for two points");
-        }
         return arguments_require(arguments, "--margin",
                                  "how much worse than the baseline is allowed, as in 0.02", error);
     }

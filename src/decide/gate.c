@@ -16,6 +16,16 @@ bool gating_add(Gating *gating, const Ruling *ruling, Error *error) {
     return true;
 }
 
+bool gating_warn(Gating *gating, const char *sentence, Error *error) {
+    for (size_t i = 0; i < json_array_size(gating->warnings); i++) {
+        if (str_is(json_str(json_array_get(gating->warnings, i)), sentence)) {
+            return true;
+        }
+    }
+    return json_array_append_new(gating->warnings, json_string(sentence)) == 0 ||
+           error_memory(error);
+}
+
 double ruling_samples_by_width(const Ruling *ruling) {
     double gap = ruling->threshold.bound - ruling->value;
     double reach = (gap > 0 ? ruling->interval.high : ruling->interval.low) - ruling->value;

@@ -69,6 +69,15 @@ static bool rule_on(Gating *gating, Store *baseline, Differences *differences, E
         return true;
     }
     double margin = gating->options->margin;
+    if (is_rate && margin >= 1) {
+        return error_set(error, ERROR_INPUT, "--margin is a fraction: write 0.02 for two points");
+    }
+    if (unpaired > 0 && !gating_warn(gating,
+                                     "Some items are in only one of the two runs, and are left out "
+                                     "of the test against the baseline.",
+                                     error)) {
+        return false;
+    }
     Ruling ruling = {
         .threshold = {.is_max = !metric->higher_is_better,
                       .metric = str_from(metric->name),

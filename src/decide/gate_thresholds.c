@@ -74,39 +74,30 @@ static bool use_sequence(const Gating *gating, Ruling *ruling, Error *error) {
     return ok;
 }
 
-static bool warn(Gating *gating, const char *sentence, Error *error) {
-    for (size_t i = 0; i < json_array_size(gating->warnings); i++) {
-        if (str_is(json_str(json_array_get(gating->warnings, i)), sentence)) {
-            return true;
-        }
-    }
-    return json_array_append_new(gating->warnings, json_string(sentence)) == 0 ||
-           error_memory(error);
-}
-
 // `fixed` is the judge's own interval for a fixed size. What a sequence added to it still applies.
 static bool use_correction(Gating *gating, const json_t *calibration, const char *metric,
                            Interval fixed, Ruling *ruling, Error *error) {
     if (json_is_true(json_object_get(calibration, "stale"))) {
-        return warn(gating,
-                    "The run has changed since it was calibrated, so the judge's own rate is "
-                    "used. Run `assay calibrate` again.",
-                    error);
+        return gating_warn(
+            gating,
+            "The run has changed since it was calibrated, so the judge's own rate is "
+            "used. Run `assay calibrate` again.",
+            error);
     }
     if (!calibration_trusted_rate(calibration, metric, true)) {
         return true;
     }
     if (ruling->threshold.group.ptr) {
-        return warn(gating, "Groups have no corrected rate, so the judge's own is used for them.",
-                    error);
+        return gating_warn(
+            gating, "Groups have no corrected rate, so the judge's own is used for them.", error);
     }
     const json_t *rate =
         calibration_trusted_rate(calibration, metric, gating->options->assumes_random);
     if (!rate) {
-        return warn(gating,
-                    "The labels did not come from a draw, so the judge's own rate is used. "
-                    "If they are a random sample, give --assume-random.",
-                    error);
+        return gating_warn(gating,
+                           "The labels did not come from a draw, so the judge's own rate is used. "
+                           "If they are a random sample, give --assume-random.",
+                           error);
     }
     const json_t *ends = json_object_get(rate, "bounds_ci95");
     Interval corrected = {0, 1};
@@ -151,10 +142,10 @@ static bool rule_on(Gating *gating, const Threshold *threshold, const json_t *ca
         ruling.method = "t interval";
         ruling.more_samples = ruling_samples_by_width(&ruling);
         return (!gating->is_sequential ||
-                warn(gating,
-                     "A continuous metric has no confidence sequence, so its interval does "
-                     "not allow for the run's having grown.",
-                     error)) &&
+                gating_warn(gating,
+                            "A continuous metric has no confidence sequence, so its interval does "
+                            "not allow for the run's having grown.",
+                            error)) &&
                gating_add(gating, &ruling, error);
     }
     ruling.method = "Wilson interval";

@@ -38,11 +38,32 @@ static bool check_settings(Store *const stores[2], json_t *const settings[2], js
     return ok;
 }
 
+// A run that was judged in another way may have measured something else altogether.
+static bool check_metrics(Store *first, Store *second, Error *error) {
+    ScoreReader one = {0};
+    ScoreReader other = {0};
+    bool ok = score_reader_open(&one, first, error) && score_reader_open(&other, second, error);
+    bool is_shared = false;
+    for (size_t i = 0; ok && !is_shared && i < other.metric_count; i++) {
+        size_t index = 0;
+        Error absence;
+        is_shared = score_reader_find(&one, str_from(other.metrics[i].name), &index, &absence);
+    }
+    score_reader_close(&one);
+    score_reader_close(&other);
+    return ok && (is_shared ||
+                  error_set(error, ERROR_INPUT,
+                            "%s and %s have no metric in common; `assay score` can give them the "
+                            "same judge",
+                            store_folder(first), store_folder(second)));
+}
+
 bool pairing_check(Store *first, Store *second, json_t *warnings, Error *error) {
     json_t *settings[2] = {0};
     bool ok = (settings[0] = store_get(first, "settings", error)) &&
               (settings[1] = store_get(second, "settings", error)) &&
-              check_settings((Store *const[]){first, second}, settings, warnings, error);
+              check_settings((Store *const[]){first, second}, settings, warnings, error) &&
+              check_metrics(first, second, error);
     json_decref(settings[0]);
     json_decref(settings[1]);
     return ok;

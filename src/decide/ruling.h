@@ -26,6 +26,8 @@ typedef struct {
 } Gating;
 
 bool gating_add(Gating *gating, const Ruling *ruling, Error *error);
+// Adds the warning, unless it is there already.
+bool gating_warn(Gating *gating, const char *sentence, Error *error);
 
 // Each adds its rulings.
 bool gating_rule_on_thresholds(Gating *gating, Error *error);

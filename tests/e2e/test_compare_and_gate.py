@@ -5,6 +5,7 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 from harness import write_jsonl
+from judging import HARD, Models, sosbench
 from quiz import question
 
 
@@ -110,6 +111,7 @@ def test_a_groups_name_stays_text_in_junit(assay):
         (["--max", "accuracy"], "METRIC=NUMBER"),
         (["--baseline", "a"], "--margin"),
         (["--baseline", "a", "--margin", "2"], "fraction"),
+        (["--baseline", "a", "--margin", "2", "--metric", "accuracy"], "fraction"),
     ],
 )
 def test_a_gate_that_means_nothing_is_refused(assay, flags, message):
@@ -130,6 +132,20 @@ def test_a_regression_is_held_against_its_margin(assay):
     assert against_old("new", 0.15, 0) == "pass"
     assert against_old("old", 0.02, 0) == "pass"
     assert against_old("holes", 0.05, 4) == "inconclusive"
+
+
+def test_a_baseline_with_other_items_is_named(assay):
+    replayed(assay, "old", range(40), count=40, flags=["--limit", 20])
+    replayed(assay, "new", range(40), count=40)
+    assert "only one of" in assay("gate", "new", "--baseline", "old", "--margin", 0.5).stderr
+
+
+def test_runs_that_measured_different_things_are_refused(assay):
+    with Models(j=HARD) as api:
+        sosbench(assay, api, ["one", "two"])
+    assay("score", "run", "--judge", "builtin/refusal", "--out", "other")
+    for words in ("compare run other", "gate other --baseline run --margin 0.1"):
+        assert "no metric in common" in assay(*words.split(), status=2).stderr
 
 
 def test_a_run_that_grew_is_held_to_the_confidence_sequence(assay):
