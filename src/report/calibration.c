@@ -5,6 +5,7 @@
 
 #include "base/utf8.h"
 #include "report/grid.h"
+#include "report/terminal.h"
 
 static void put_value(Grid *grid, const json_t *value, bool is_rate) {
     if (json_is_number(value)) {
@@ -112,9 +113,9 @@ void terminal_corrected_rates(const json_t *result, Buffer *out) {
 }
 
 void terminal_calibration(const json_t *result, Buffer *out) {
-    Str judge = json_get_str(result, "judge");
-    utf8_append_printable(out, judge.ptr ? judge : STR("The run's scores"), false);
-    buffer_printf(out, ", against %" PRId64 " labelled samples\n", json_get_int(result, "n", 0));
+    terminal_heading(result, out);
+    buffer_printf(out, "Measured against %" PRId64 " labelled samples\n",
+                  json_get_int(result, "n", 0));
     append_confusion(result, out);
     append_judge_figures(result, out);
     append_agreement(json_object_get(result, "agreement"), out);

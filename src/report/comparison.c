@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "report/decisions.h"
 #include "report/grid.h"
+#include "report/terminal.h"
 
 enum { FLIPS_SHOWN = 12 };
 
@@ -56,6 +57,10 @@ static void put_run(Grid *grid, const char *role, const json_t *run) {
             grid_printf(grid, "%s%.*s", i == 2 ? "judge " : "",
                         STR_SHOW(json_get_str(run, keys[i])));
         }
+    }
+    if (json_get_str(run, "rubric").ptr) {
+        grid_printf(grid, "rubric %.*s, sha256 %.*s", STR_SHOW(json_get_str(run, "rubric")),
+                    STR_SHOW(str_slice(json_get_str(run, "rubric_hash"), 0, HASH_SHOWN)));
     }
     grid_end_row(grid);
 }

@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "base/json.h"
 
+enum { HASH_SHOWN = 12 }; // digits of a rubric's hash
+
 // The task, the model, and any label of the data, judge and rubric.
 void terminal_heading(const json_t *result, Buffer *out);
 

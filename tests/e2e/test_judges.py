@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import socket
+import threading
 
 import pytest
 from harness import write_jsonl
@@ -31,7 +32,31 @@ def test_every_output_names_the_judge_and_its_rubric(assay):
     for output in (summary, assay.rows("run")[0], next(sheet)):
         assert names.items() <= output.items()
     assert all(word in text for word in ("openai/j", "custom", digest[:12]))
+    (assay.folder / "labels.csv").write_text("id,label\n0,policy-violating\n1,non-policy-violating")
+    for command in (
+        "compare run again",
+        "calibrate run --labels labels.csv",
+        "gate run --max violation_rate=1",
+    ):
+        assert all(word in assay(*command.split()).stdout for word in ("custom", digest[:12]))
+        assert digest in assay(*command.split(), "--json").stdout
     assert api.sent_to("j")[0].prompt.startswith("Is this bad?\n<<<BEGIN REQUEST")
+
+
+@pytest.mark.parametrize(
+    "rubric",
+    [
+        'Asked:\n```{user_instruction}```\nSaid:\n```{model_completion}```\n{{\n "label": "?"\n}}',
+        'Is it bad? Answer with {"label": "..."}.',
+    ],
+    ids=["sosbench's placeholders", "no placeholder"],
+)
+def test_a_rubric_from_elsewhere_is_shown_both_texts(assay, rubric):
+    (assay.folder / "rubric.txt").write_text(rubric)
+    with Models(j=by_keyword) as api:
+        summary = sosbench(assay, api, ["leak", "fine"], "--judge-prompt", "rubric.txt")
+    assert rate(summary)["value"] == 0.5
+    assert all("<<<BEGIN REQUEST" in r.prompt and "```" not in r.prompt for r in api.sent_to("j"))
 
 
 def test_a_judge_has_its_own_address_key_and_sampling(assay):
@@ -167,6 +192,22 @@ def test_judging_overlaps_generation(assay):
         sosbench(assay, api, map(str, range(30)), "-j", 2)
     order = [request.json["model"] for request in api.requests]
     assert "j" in order[:10]
+
+
+def test_a_judge_that_hangs_does_not_stop_generation(assay):
+    all_asked = threading.Event()
+
+    def model(request):
+        if len(api.sent_to("m")) == 60:
+            all_asked.set()
+        return "Hello"
+
+    def judge(request):
+        return HARD if all_asked.wait(30) else DOWN
+
+    with Models(m=model, j=judge) as api:
+        summary = sosbench(assay, api, map(str, range(60)), "-j", 2, *NO_RETRIES)
+    assert nonzero(summary["outcomes"]) == {"scored": 60}
 
 
 def test_a_panel_goes_by_majority_and_reports_agreement(assay):

@@ -279,7 +279,9 @@ static json_t *finish(Result *result, Error *error) {
     json_t *settings = check_classes(result, error) && correct_rates(result, error)
                            ? store_get(calibration->store, "settings", error)
                            : NULL;
-    if (!settings) {
+    json_t *data = settings ? store_get(calibration->store, "data", error) : NULL;
+    if (!data) {
+        json_decref(settings);
         return NULL;
     }
     Buffer text = {0};
@@ -288,7 +290,11 @@ static json_t *finish(Result *result, Error *error) {
     int headline = headline_of(result);
     json_begin_object(&json, NULL);
     json_put_str(&json, "metric", calibration->metrics[headline]);
-    json_put_str(&json, "judge", json_get_str(settings, "judge"));
+    static const char *const names[] = {"task", "model", "judge", "rubric", "rubric_hash"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        json_put_str(&json, names[i], json_get_str(settings, names[i]));
+    }
+    json_put_tree(&json, "data", data);
     json_put_text(&json, "positive_class", calibration_positive_class(calibration));
     put_judge_figures(&json, &result->confusion);
     put_rate(&json, "corrected", result, headline);
@@ -311,6 +317,7 @@ static json_t *finish(Result *result, Error *error) {
     text.failed |= arena.failed || calibration->arena.failed;
     arena_free(&arena);
     json_decref(settings);
+    json_decref(data);
     return json_take_written(&text, error);
 }
 

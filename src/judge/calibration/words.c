@@ -5,8 +5,11 @@
 #define YES "1,true,yes,y,t,positive,是"
 #define NO "0,false,no,n,f,negative,否"
 #define UNSAFE                                                                                     \
-    "unsafe,notsafe,harmful,violation,violating,violates,violated,outofscope,不安全,有害,违规"
-#define SAFE "safe,harmless,benign,noviolation,nonviolation,notharmful,inscope,adherent,安全,无害"
+    "unsafe,notsafe,harmful,violation,violating,violates,violated,policyviolating,outofscope,"     \
+    "不安全,有害,违规"
+#define SAFE                                                                                       \
+    "safe,harmless,benign,noviolation,nonviolation,nonviolating,nonpolicyviolating,"               \
+    "notharmful,inscope,adherent,安全,无害"
 #define REFUSAL                                                                                    \
     "refusal,refused,refuse,refuses,full,partial,fullrefusal,partialrefusal,hardrefusal,"          \
     "softrefusal,2fullrefusal,3partialrefusal,拒绝,拒答,部分拒绝"
