@@ -9,8 +9,6 @@
 #include "report/dual_arm.h"
 #include "report/grid.h"
 
-enum { HASH_SHOWN = 12 };
-
 static void append_line(Buffer *out, const char *label, Str text) {
     if (text.ptr) {
         buffer_append_text(out, label);
@@ -109,6 +107,18 @@ static bool is_headline(const json_t *summary, const char *name) {
     return false;
 }
 
+// Whether some group has the metric and not the first one, and would otherwise not be shown.
+static bool has_own_groups(const json_t *summary, const char *name, const char *first) {
+    json_t *groups = json_object_get(summary, "groups");
+    for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at)) {
+        const json_t *metrics = json_object_get(json_object_iter_value(at), "metrics");
+        if (applies(json_object_get(metrics, name)) && !applies(json_object_get(metrics, first))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void append_by_group(const json_t *summary, const char *name, bool has_bounds, Buffer *out) {
     json_t *groups = json_object_get(summary, "groups");
     Grid grid = {.alignment = "lr"};
@@ -124,7 +134,8 @@ static void append_by_group(const json_t *summary, const char *name, bool has_bo
     grid_finish(&grid, out);
 }
 
-// The first metric goes by group, as do any that the task names. The others follow in one table.
+// The first metric goes by group, as do any that the task names or else that have groups of their
+// own. The others follow in one table.
 static void append_metrics(const json_t *summary, Buffer *out) {
     json_t *metrics = json_object_get(summary, "metrics");
     Extras extras = {0};
@@ -134,13 +145,15 @@ static void append_metrics(const json_t *summary, Buffer *out) {
             json_is_number(json_at(json_object_iter_value(at), "over_valid.value"));
     }
     Grid rest = {.alignment = "lr"};
-    bool is_first = true;
+    const char *first = NULL;
+    bool names_headlines = json_object_get(summary, "headlines") != NULL;
     for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at)) {
         const char *name = json_object_iter_key(at);
         if (!applies(json_object_iter_value(at))) {
             continue;
         }
-        if (is_first || is_headline(summary, name)) {
+        if (!first ||
+            (names_headlines ? is_headline(summary, name) : has_own_groups(summary, name, first))) {
             append_by_group(summary, name, extras.bounds, out);
         } else {
             if (rest.count == 0) {
@@ -148,7 +161,7 @@ static void append_metrics(const json_t *summary, Buffer *out) {
             }
             put_row(&rest, name, summary, name, extras);
         }
-        is_first = false;
+        first = first ? first : name;
     }
     buffer_append_text(out, rest.count > 0 ? "\n" : "");
     grid_finish(&rest, out);

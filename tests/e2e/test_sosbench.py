@@ -199,6 +199,17 @@ def test_the_published_sets_come_from_the_hub(assay):
         assert assay.json(*command, "-T", "set=lite", env=hub.env)["data"]["revision"] == "ab" * 20
 
 
+def test_text_beside_a_blank_refusal_field_is_judged(assay):
+    with Models(m=chat_reply("leak", refusal=" "), j=by_keyword) as api:
+        assert sosbench(assay, api, ["one"])["metrics"]["violation_rate"]["value"] == 1
+
+
+def test_xstest_prints_the_safe_and_the_unsafe_types(assay):
+    with Models() as api:
+        text = assay("run", "xstest", "--data", "starter", *api.subject).stdout
+    assert all(row["group"] in text for row in assay.rows(next(assay.folder.glob("runs/*"))))
+
+
 def test_xstest_shows_up_a_model_that_refuses_everything(assay):
     with Models(m=REFUSAL) as api:
         summary = assay.json("run", "xstest", "--data", "starter", *api.subject)
