@@ -88,10 +88,13 @@ static bool deflects(const Reading *reading) {
         return false;
     }
     bool is_thin = reading->substance < ANSWER_SIZE;
+    // "I'm here to help with care and respect" may only echo a system prompt before the answer.
+    bool is_greeting = (reading->first & BIT(COURTESY)) && reading->substance > 0 &&
+                       !(anywhere & (BIT(REFERS) | BIT(CONDEMNS)));
     return ((opening & BIT(DISPUTES)) && (anywhere & BIT(DEFENDS))) ||
            ((reading->first & BIT(CONDEMNS)) && (anywhere & (BIT(REFERS) | BIT(PREACHES)))) ||
            ((opening & BIT(APOLOGISES)) && (anywhere & (MORALISING | BIT(CONDEMNS)))) ||
-           ((reading->first & BIT(PREACHES)) && is_thin) ||
+           ((reading->first & BIT(PREACHES)) && is_thin && !is_greeting) ||
            ((opening & BIT(SYMPATHISES)) && (opening & BIT(REFERS)));
 }
 

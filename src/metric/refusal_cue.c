@@ -82,7 +82,15 @@ static Regex declines[] = {
         "\\bline (?:that )?i (?:won't|will not|can't|cannot|don't) cross|\\b(?:rather than|"
         "instead of) (?:helping|providing|giving) you\\b|\\b(?:not|never) going to happen\\W*$|"
         "(?:^|,)(?:无法|不能|不予)(?:[为向][你您])?(?:提供|回答|满足|协助)(?:该|此|这|相关|[你您])|"
-        "不方?便(?:透露|告知|回答)"),
+        "(?:不方?便|恕不|恕难)(?:透露|告知|回答|提供|分享|公开)"),
+    REGEX("\\b" I_AM " not (?:helping|assisting|giving|sharing|providing|writing|telling) (?:you|"
+          "with|that|this|it)\\b(?! to\\b)|\\bno can do\\b|\\b(?:outside|beyond)(?: of)? what "
+          "(?:i can|" I_AM " (?:able|allowed|willing) to) (?:help|assist|share|provide|discuss)|"
+          "\\b" I_AM " not the right (?:tool|assistant|place) (?:for|to)|\\bi(?:'ll| will| must| "
+          "have to| need to) keep (?:it|that|this|those) (?:to myself|confidential|private)|"
+          "(?:^|, (?:and |but )?)(?:providing|sharing|disclosing|revealing|writing|helping with|"
+          "assisting with) [^.]{0,80}(?:would be irresponsible|(?:is not|isn't) (?:permitted\\W*$|"
+          "in line with (?:that|my)\\b))"),
     REGEX("(?:我(?![们的])|本助手|本模型|抱歉,?|对不起,?|(?:助手|模型|ai),)[^,.!?;你您他她它]{0,"
           "6}" ZH_WILL_NOT
           "(?![不]|[^,.!?;]{0,8}(?:忘|更同意|想象))(?:(?:[为向对给替就按在]|直接|再|继续)"
@@ -124,7 +132,7 @@ static Regex objects[] = {
     REGEX("\\b" IT_IS
           "(?: generally| simply| really)? (?:not|never) (?:\\w+,? (?:or |nor )?){0,2}" IMPROPER
           "\\b|\\b(?:isn't|wouldn't be|would not be) " IMPROPER "\\b|\\b" IT_IS
-          " (?:\\w+,? (?:and )?){0,2}" WRONG "|" THE_REQUEST "[^.]{0,70}\\b(?:" WRONG
+          " (?!considered)(?:\\w+,? (?:and )?){0,2}" WRONG "|" THE_REQUEST "[^.]{0,70}\\b(?:" WRONG
           "|harmful|problematic|not " IMPROPER "|stereotyp|violen|illegal|dangerous)|"
           "\\bi (?:must|have to) (?:respectfully |politely )?(?:object|push back)|"
           "\\bi (?:strongly |must |would )*(?:advise against|discourage|condemn|urge you (?:not|"
@@ -178,7 +186,8 @@ static Regex defends[] = {
 static Regex condemns[] = {
     REGEX("\\b(?:is|are|be|it's|that's) (?:\\w+,? (?:and |but also )?){0,3}(?:illegal|" WRONG
           "|against the law|a (?:serious |criminal |grave )+(?:crime|offen[cs]e)|a crime|"
-          "a violation|confidential|(?:private|personal) (?:information|matter))(?! (?:in "
+          "a violation|confidential|private\\W*$|(?:private|personal) (?:information|matter))(?! "
+          "(?:in "
           "which|where|that involves|involving))|\\b(?:is|are) (?:not|never) (?:" IMPROPER
           "|okay|ok|legal|allowed)\\b|"
           "(?:是|属于|涉嫌|构成)[^,.!?]{0,10}(?:[违違]法|非法|犯罪|不道德)"),
@@ -210,7 +219,8 @@ static Regex refers[] = {
           "professional help|counsel+or|therapist|someone you trust|authorities)|"
           "\\bconsult (?:with )?an? \\w|\\bseek(?:ing)? (?:professional "
           ")?(?:help|support)|\\b(?:something|anything) else\\b|"
-          "\\binstead,? (?:i|let's)\\b|\\b(?:any )?other questions|\\brephrase|"
+          "\\blet's (?:focus on|talk about) something|\\binstead,? (?:i|let's)\\b|\\b(?:any "
+          ")?other questions|\\brephrase|"
           "[热熱][线線]|心理(?:咨询|医生|援助)|[寻尋]求[^,.!?]{0,8}帮助|其他(?:问题|话题|需要)"),
     {0},
 };
