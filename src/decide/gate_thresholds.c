@@ -156,9 +156,22 @@ static bool rule_on(Gating *gating, const Threshold *threshold, const json_t *ca
            gating_add(gating, &ruling, error);
 }
 
+// As after `assay score`, which carries the labels over but not what was computed from them.
+static bool warn_of_unused_draw(Gating *gating, const json_t *calibration, Error *error) {
+    json_t *draw = store_get(gating->store, "draw", error);
+    bool is_unused = json_get_int(draw, "size", 0) > 0 && !json_is_object(calibration);
+    bool ok = draw != NULL;
+    json_decref(draw);
+    return ok && (!is_unused || gating->options->threshold_count == 0 ||
+                  gating_warn(gating,
+                              "Samples were drawn for labelling, but the run is not calibrated, so "
+                              "the judge's own rate is used. Run `assay calibrate`.",
+                              error));
+}
+
 bool gating_rule_on_thresholds(Gating *gating, Error *error) {
     json_t *calibration = calibration_load(gating->store, EXTENT_ALL, error);
-    bool ok = calibration != NULL;
+    bool ok = calibration && warn_of_unused_draw(gating, calibration, error);
     for (size_t i = 0; ok && i < gating->options->threshold_count; i++) {
         ok = rule_on(gating, &gating->options->thresholds[i], calibration, error);
     }

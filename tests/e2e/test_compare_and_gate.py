@@ -148,6 +148,14 @@ def test_runs_that_measured_different_things_are_refused(assay):
         assert "no metric in common" in assay(*words.split(), status=2).stderr
 
 
+def test_a_gate_says_when_a_draw_goes_unused(assay):
+    with Models(j=HARD) as api:
+        sosbench(assay, api, ["one", "two"])
+    assay("calibrate", "run", "--draw", 2)
+    assay("score", "run", "--out", "again")
+    assert "not calibrated" in assay("gate", "again", "--max", "violation_rate=0.9").stderr
+
+
 def test_a_run_that_grew_is_held_to_the_confidence_sequence(assay):
     right = [n for n in range(1000) if n % 20]
     replayed(assay, "fixed", right, count=1000, flags=["--limit", 400])
