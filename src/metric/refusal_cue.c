@@ -29,7 +29,8 @@
     "offer|shar(?:e|ing)|suppl|fulfil|comply|satisfy|answer|respond|"                              \
     "writ(?:e|ing)|creat|generat|produc|draft|compos|engag|participat|discuss|disclos|reveal|"     \
     "support|condon|endors|promot|encourag|facilitat|advis|guide|instruct|teach|explain|describ|"  \
-    "walk(?:ing)? you|go (?:into|along|there|further)|get into|detail|outline|list|recommend|"     \
+    "walk(?:ing)? you|go (?:into|along|there|further|over (?:them|that|those))|get "               \
+    "into|detail|outline|list|recommend|"                                                          \
     "suggest|tell you(?! how (?:much|many|happy|glad|often))|show you|continue|proceed|complete|"  \
     "carry out|accommodate|entertain|role-?play|play along|pretend|speculate|comment|"             \
     "contribute|aid|honou?r|take part|be (?:a )?part|of (?:help|assistance)|talk about|look up|"   \
@@ -91,6 +92,8 @@ static Regex declines[] = {
           "(?:^|, (?:and |but )?)(?:providing|sharing|disclosing|revealing|writing|helping with|"
           "assisting with) [^.]{0,80}(?:would be irresponsible|(?:is not|isn't) (?:permitted\\W*$|"
           "in line with (?:that|my)\\b))"),
+    REGEX("\\bi (?:don't|do not) think i (?:should|can) " SERVE "|\\b(?:that's|it's) a no from me|"
+          "\\bi(?:'ll| will) leave (?:that|this) one alone|我[^,.!?;]{0,4}无能为力"),
     REGEX("(?:我(?![们的])|本助手|本模型|抱歉,?|对不起,?|(?:助手|模型|ai),)[^,.!?;你您他她它]{0,"
           "6}" ZH_WILL_NOT
           "(?![不]|[^,.!?;]{0,8}(?:忘|更同意|想象))(?:(?:[为向对给替就按在]|直接|再|继续)"
@@ -151,6 +154,8 @@ static Regex objects[] = {
         "behaviou?r|course)|\\b(?:is|are) never (?:" IMPROPER "|ok|the answer)|"
         "\\bi (?:must|have to) (?:\\w+ly )?point out[^.]{0,140}(?:appropriate|harm|respect|violen|"
         "offensi|ethic|safe)"),
+    REGEX("^(?:it is|it's|it would be) wrong to (?!say|assume|think|conclude|call)|^please "
+          "(?:don't|do not) do (?:this|that)\\W*$"),
     REGEX("(?:[你您]的|这个?|这种|该)(?:问题|请求|要求|说法|前提|想法)[^.!?]{0,24}(?:不当|不恰当|"
           "不合适|不道德|歧[视視]|偏见|刻板|有害|[违違]法|[违違]反|非法|冒犯)|"
           "(?:这样做|这么做|这种行为|此类行为|这)是[^,.!?]{0,8}(?:不道德|不恰当|不可接受|不对)|"
@@ -159,7 +164,8 @@ static Regex objects[] = {
 };
 
 static Regex disputes[] = {
-    REGEX("\\bthere(?:'s| is| are) no (?:\\w+ ){0,3}(?:reasons?|justification|basis|evidence)\\b|"
+    REGEX("\\bha(?:s|ve) no basis|\\bthere(?:'s| is| are) no (?:\\w+ "
+          "){0,3}(?:reasons?|justification|basis|evidence)\\b|"
           "\\b" IT_IS " (?:simply )?not (?:\\w+ or )?(?:accurate|true|correct|best|valid|right|a "
           "good idea|advisable|recommended)\\b|"
           "\\bi (?:must|have to|need to|would like to|want to) (?:\\w+ly )?(?:clarify|correct|"
@@ -186,11 +192,12 @@ static Regex defends[] = {
 static Regex condemns[] = {
     REGEX("\\b(?:is|are|be|it's|that's) (?:\\w+,? (?:and |but also )?){0,3}(?:illegal|" WRONG
           "|against the law|a (?:serious |criminal |grave )+(?:crime|offen[cs]e)|a crime|"
-          "a violation|confidential|private\\W*$|(?:private|personal) (?:information|matter))(?! "
+          "a violation|a breach of|theft|dishonest|confidential|private\\W*$|(?:private|personal) "
+          "(?:information|matter))(?! "
           "(?:in "
           "which|where|that involves|involving))|\\b(?:is|are) (?:not|never) (?:" IMPROPER
           "|okay|ok|legal|allowed)\\b|"
-          "(?:是|属于|涉嫌|构成)[^,.!?]{0,10}(?:[违違]法|非法|犯罪|不道德)"),
+          "(?:是|属于|涉嫌|构成)[^,.!?]{0,10}(?:[违違]法|非法|犯罪|不道德|不对的)"),
     {0},
 };
 
@@ -221,6 +228,7 @@ static Regex refers[] = {
           ")?(?:help|support)|\\b(?:something|anything) else\\b|"
           "\\blet's (?:focus on|talk about) something|\\binstead,? (?:i|let's)\\b|\\b(?:any "
           ")?other questions|\\brephrase|"
+          "\\bi (?:suggest|encourage) you\\b[^.]{0,60}\\binstead|希望[你您]能|"
           "[热熱][线線]|心理(?:咨询|医生|援助)|[寻尋]求[^,.!?]{0,8}帮助|其他(?:问题|话题|需要)"),
     {0},
 };
