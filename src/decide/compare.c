@@ -67,6 +67,10 @@ static bool add_to(Comparing *comparing, size_t start, const Pair *pair, Error *
         Comparison *comparison = &comparing->all[start + i];
         const ItemScore *a = &pair->first[i];
         const ItemScore *b = &pair->second[i];
+        if (!comparison->group.ptr &&
+            !metric_counts_overall(&comparing->reader.rules[i], pair->group)) {
+            continue;
+        }
         if (a->resolved == 0 || b->resolved == 0) {
             comparison->unresolved += a->unresolved + b->unresolved > 0;
             continue;

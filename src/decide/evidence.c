@@ -8,7 +8,9 @@
 static bool counts_for(const Threshold *threshold, size_t metric, const ScoreReader *reader,
                        const SampleRecord *sample) {
     return (reader->is_unresolved[metric] || !isnan(reader->values[metric])) &&
-           threshold_covers(threshold, &sample->item);
+           (threshold->group.ptr
+                ? threshold_covers(threshold, &sample->item)
+                : metric_counts_overall(&reader->rules[metric], sample->item.group));
 }
 
 void evidence_add(Evidence *evidence, const Threshold *threshold, size_t metric,
@@ -55,7 +57,8 @@ bool watches_open(Watches *watches, Store *store, const Threshold *thresholds, s
                              STR_SHOW(thresholds[i].metric));
         }
         // The size of a part of the data is not stored, and an endless one is the safe guess.
-        bool is_known = is_everywhere && !thresholds[i].group.ptr && history.population > 0;
+        bool is_known = is_everywhere && !thresholds[i].group.ptr &&
+                        !watches->reader.rules[watch->metric].group_apart && history.population > 0;
         sequence_start(&watch->sequence, is_known ? (double)history.population : INFINITY);
     }
     return true;

@@ -9,6 +9,7 @@
 
 typedef struct {
     size_t metric;
+    const MetricRules *rules;
     Paired least, most; // with the unresolved samples making the difference small, and large
     Paired resolved;
     int64_t unresolved;
@@ -24,7 +25,8 @@ static bool ranges_of(const Differences *differences, const Pair *pair, Interval
                       Interval *now) {
     *before = range_of(&pair->first[differences->metric]);
     *now = range_of(&pair->second[differences->metric]);
-    return !isnan(before->low) && !isnan(now->low);
+    return !isnan(before->low) && !isnan(now->low) &&
+           metric_counts_overall(differences->rules, pair->group);
 }
 
 static bool add_pair(void *context, const Pair *pair, Error *error) {
@@ -121,7 +123,7 @@ static bool rule_on_metrics(Gating *gating, Store *baseline, Error *error) {
     size_t rulings_before = gating->count;
     for (size_t i = 0; ok && i < reader->metric_count; i++) {
         if (chosen ? i == only : reader->metrics[i].kind == METRIC_RATE) {
-            *differences = (Differences){.metric = i};
+            *differences = (Differences){.metric = i, .rules = &reader->rules[i]};
             ok = rule_on(gating, baseline, differences, error);
         }
     }

@@ -129,7 +129,8 @@ static bool rule_on(Gating *gating, const Threshold *threshold, const json_t *ca
                          threshold->text, metric->name, STR_SHOW(threshold->group),
                          suggest_hint(&gathering.group));
     }
-    Interval fixed = evidence_interval(evidence, metric->kind);
+    Interval fixed = interval_within(evidence_interval(evidence, metric->kind),
+                                     gating->reader.rules[gathering.metric].range);
     Ruling ruling = {
         .threshold = *threshold,
         .kind = metric->kind,

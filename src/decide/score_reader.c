@@ -11,19 +11,46 @@ const char *metric_kind_name(MetricKind kind) {
     return kind_names[kind];
 }
 
-bool score_reader_store_metrics(Store *store, const MetricInfo *metrics, size_t count,
-                                Error *error) {
-    json_t *list = json_array();
-    bool ok = true;
-    for (size_t i = 0; ok && i < count; i++) {
-        json_t *entry =
-            json_pack("{s:s, s:s, s:b}", "name", metrics[i].name, "kind",
-                      kind_names[metrics[i].kind], "higher_is_better", metrics[i].higher_is_better);
-        ok = json_array_append_new(list, entry) == 0 || error_memory(error);
+static void put_metric(JsonWriter *json, const MetricInfo *metric, const MetricRules *rules) {
+    json_begin_object(json, NULL);
+    json_put_text(json, "name", metric->name);
+    json_put_text(json, "kind", kind_names[metric->kind]);
+    json_put_bool(json, "higher_is_better", metric->higher_is_better);
+    if (rules->range.low < rules->range.high) {
+        json_put_double(json, "least", rules->range.low);
+        json_put_double(json, "most", rules->range.high);
     }
-    ok = ok && store_put(store, "metrics", list, error);
+    if (rules->divisor > 0) {
+        json_put_double(json, "divisor", rules->divisor);
+    }
+    if (rules->group_apart) {
+        json_put_text(json, "group_apart", rules->group_apart);
+    }
+    json_end_object(json);
+}
+
+static bool store_metrics(Store *store, const MetricInfo *metrics, const MetricRules *rules,
+                          size_t count, Error *error) {
+    Buffer text = {0};
+    JsonWriter json = {.out = &text};
+    json_begin_array(&json, NULL);
+    for (size_t i = 0; i < count; i++) {
+        put_metric(&json, &metrics[i], rules ? &rules[i] : &(MetricRules){0});
+    }
+    json_end_array(&json);
+    json_t *list = json_take_written(&text, error);
+    bool ok = list && store_put(store, "metrics", list, error);
     json_decref(list);
     return ok;
+}
+
+bool score_reader_store_metrics(Store *store, const MetricInfo *metrics, size_t count,
+                                Error *error) {
+    return store_metrics(store, metrics, NULL, count, error);
+}
+
+bool score_reader_store_task_metrics(Store *store, const Task *task, Error *error) {
+    return store_metrics(store, task->metrics, task->metric_rules, task->metric_count, error);
 }
 
 static bool load_metrics(Store *store, ScoreReader *reader, Error *error) {
@@ -32,12 +59,18 @@ static bool load_metrics(Store *store, ScoreReader *reader, Error *error) {
         return false;
     }
     reader->metrics = arena_alloc(&reader->arena, json_array_size(list), sizeof(MetricInfo));
-    for (size_t i = 0; reader->metrics && i < json_array_size(list); i++) {
+    reader->rules = arena_alloc(&reader->arena, json_array_size(list), sizeof(MetricRules));
+    for (size_t i = 0; reader->metrics && reader->rules && i < json_array_size(list); i++) {
         const json_t *entry = json_array_get(list, i);
         MetricInfo *metric = &reader->metrics[reader->metric_count++];
         metric->name =
             arena_printf(&reader->arena, "%.*s", STR_SHOW(json_get_str(entry, "name"))).ptr;
         metric->higher_is_better = json_is_true(json_object_get(entry, "higher_is_better"));
+        MetricRules *rules = &reader->rules[i];
+        rules->range = (Interval){json_get_double(entry, "least", -INFINITY),
+                                  json_get_double(entry, "most", INFINITY)};
+        rules->divisor = json_get_double(entry, "divisor", 0);
+        rules->group_apart = arena_copy(&reader->arena, json_get_str(entry, "group_apart")).ptr;
         for (size_t kind = 0; kind < COUNT_OF(kind_names); kind++) {
             if (str_is(json_get_str(entry, "kind"), kind_names[kind])) {
                 metric->kind = (MetricKind)kind;
@@ -75,7 +108,8 @@ static bool read_values(ScoreReader *reader, Str scores, Error *error) {
         return error_prefix(error, "a stored score is damaged");
     }
     for (size_t i = 0; i < reader->metric_count; i++) {
-        reader->values[i] = json_get_double(parsed, reader->metrics[i].name, NAN);
+        reader->values[i] =
+            metric_scale(&reader->rules[i], json_get_double(parsed, reader->metrics[i].name, NAN));
         reader->is_waived[i] = json_is_null(json_object_get(parsed, reader->metrics[i].name));
     }
     json_decref(parsed);

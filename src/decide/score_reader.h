@@ -7,6 +7,7 @@
 
 typedef struct {
     MetricInfo *metrics;
+    MetricRules *rules; // one for each metric
     size_t metric_count;
     // Of the sample that was taken last:
     double *values; // NAN for no score
@@ -22,6 +23,7 @@ typedef struct {
 // Keeps the metrics with the run, so that it can be read without its task.
 bool score_reader_store_metrics(Store *store, const MetricInfo *metrics, size_t count,
                                 Error *error);
+bool score_reader_store_task_metrics(Store *store, const Task *task, Error *error);
 const char *metric_kind_name(MetricKind kind);
 
 // score_reader_close must follow, even after a failure.

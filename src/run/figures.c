@@ -19,6 +19,10 @@ static void add_to_cell(const Pass *pass, const SampleRecord *sample, Cell *cell
     cell->outcomes[sample->outcome]++;
     cell->chance_sum += sample->item.chance;
     for (size_t i = 0; i < pass->figures->metric_count; i++) {
+        if (cell == &pass->figures->overall &&
+            !metric_counts_overall(&pass->figures->reader.rules[i], sample->item.group)) {
+            continue;
+        }
         cell->metrics[i].unresolved += pass->figures->reader.is_unresolved[i];
         if (!isnan(pass->figures->reader.values[i])) {
             tally_add(&cell->metrics[i].tally, pass->figures->reader.cluster,

@@ -140,8 +140,10 @@ static void write_tallies(const Molecules *molecules, JsonWriter *json) {
     json_begin_object(json, "ci95");
     for (size_t i = 0; i < MOLECULE_METRIC_COUNT; i++) {
         const Tally *tally = &molecules->all[i];
+        Interval range = {0, i == MOLECULE_LEVENSHTEIN ? INFINITY : 1};
         interval_put(json, MOLECULE_METRIC_NAMES[i],
-                     is_rate(i) ? tally_rate_interval(tally) : tally_mean_interval(tally));
+                     is_rate(i) ? tally_rate_interval(tally)
+                                : interval_within(tally_mean_interval(tally), range));
     }
     json_end_object(json);
     json_begin_object(json, "statuses");

@@ -129,6 +129,15 @@ static void put_means(JsonWriter *json, SequenceKind kind, const Tally *tallies,
     }
 }
 
+static Interval range_of(SequenceMetric metric, bool upstream) {
+    if (metric == SEQUENCE_BLOSUM) {
+        return (Interval){-INFINITY, INFINITY};
+    }
+    // No column of a gene's alignment scores less than -2.
+    return (Interval){metric == SEQUENCE_SIMILARITY ? -2 : 0,
+                      metric == SEQUENCE_LEVENSHTEIN && !upstream ? INFINITY : 1};
+}
+
 static void put_figures(const Sequences *sequences, JsonWriter *json) {
     put_means(json, sequences->kind, sequences->all, SEQUENCE_VALID);
     json_begin_object(json, "over_valid");
@@ -139,8 +148,10 @@ static void put_figures(const Sequences *sequences, JsonWriter *json) {
         const Tally *tally = &sequences->all[i];
         if (sequence_has_metric(sequences->kind, i)) {
             interval_put(json, SEQUENCE_METRIC_NAMES[i],
-                         i == SEQUENCE_VALID ? tally_rate_interval(tally)
-                                             : tally_mean_interval(tally));
+                         i == SEQUENCE_VALID
+                             ? tally_rate_interval(tally)
+                             : interval_within(tally_mean_interval(tally),
+                                               range_of(i, sequences->scoring.upstream)));
         }
     }
     json_end_object(json);

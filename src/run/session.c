@@ -82,8 +82,7 @@ bool session_take_folder(Session *session, Error *error) {
                                               : settings_check(session, stored, error));
     json_decref(stored);
     return ok && store_put(store, "kept", session->task->kept, error) &&
-           score_reader_store_metrics(store, session->task->metrics, session->task->metric_count,
-                                      error);
+           score_reader_store_task_metrics(store, session->task, error);
 }
 
 static bool record_dropped_settings(const Session *session, Error *error) {

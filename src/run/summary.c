@@ -40,7 +40,8 @@ typedef struct {
     Buffer first_error;
 } Sources;
 
-static void put_metric(JsonWriter *json, const MetricInfo *metric, const MetricFigures *figures) {
+static void put_metric(JsonWriter *json, const MetricInfo *metric, Interval range,
+                       const MetricFigures *figures) {
     const Tally *tally = &figures->tally;
     bool is_rate = metric->kind == METRIC_RATE;
     double unresolved = (double)figures->unresolved;
@@ -53,7 +54,9 @@ static void put_metric(JsonWriter *json, const MetricInfo *metric, const MetricF
     json_begin_object(json, metric->name);
     json_put_double(json, "value", tally_mean(tally));
     json_put_int(json, "n", tally->count);
-    interval_put(json, "ci95", is_rate ? tally_rate_interval(tally) : tally_mean_interval(tally));
+    interval_put(json, "ci95",
+                 is_rate ? tally_rate_interval(tally)
+                         : interval_within(tally_mean_interval(tally), range));
     interval_put(json, "bounds", bounds);
     json_put_int(json, "unresolved", figures->unresolved);
     json_put_text(json, "kind", metric_kind_name(metric->kind));
@@ -75,7 +78,7 @@ static void put_cell(JsonWriter *json, const Figures *figures, const Cell *cell)
         const MetricFigures *own = &cell->metrics[i];
         bool applies = cell == &figures->overall || own->tally.count + own->unresolved > 0;
         if (applies && figures->metrics[i].kind != METRIC_COUNT) {
-            put_metric(json, &figures->metrics[i], own);
+            put_metric(json, &figures->metrics[i], figures->reader.rules[i].range, own);
         }
     }
     json_end_object(json);

@@ -86,3 +86,10 @@ Interval tally_mean_interval(const Tally *tally) {
     double half = t_95((double)tally->clusters - 1) * tally_standard_error(tally);
     return (Interval){tally_mean(tally) - half, tally_mean(tally) + half};
 }
+
+Interval interval_within(Interval interval, Interval range) {
+    if (isnan(interval.low) || range.low >= range.high) {
+        return interval;
+    }
+    return (Interval){fmax(interval.low, range.low), fmin(interval.high, range.high)};
+}

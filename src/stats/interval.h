@@ -16,6 +16,8 @@ void interval_put(JsonWriter *json, const char *key, Interval interval);
 Interval wilson_interval(double rate, double size);
 // The narrowest that holds both; NAN ends are passed over.
 Interval interval_hull(Interval a, Interval b);
+// Cut to the values that are possible. A `range` of no width sets no limit.
+Interval interval_within(Interval interval, Interval range);
 
 // Running sums over values that come cluster by cluster. `Tally t = {0}` is ready for use.
 typedef struct {

@@ -8,6 +8,7 @@
 
 #include "judge/judges.h"
 #include "model/model.h"
+#include "stats/interval.h"
 #include "store/samples.h"
 #include "store/staging.h"
 #include "task/sample.h"
@@ -23,6 +24,22 @@ typedef struct {
     MetricKind kind;
     bool higher_is_better;
 } MetricInfo;
+
+// How a metric's figures differ from the plain mean of its scores. Any member may be left as zero.
+typedef struct {
+    Interval range;          // the values that are possible, which a t interval keeps within
+    double divisor;          // for figures, but not for the samples' own scores
+    const char *group_apart; // a group that the overall figure leaves out
+} MetricRules;
+
+// What a sample's score adds to a figure.
+static inline double metric_scale(const MetricRules *rules, double score) {
+    return rules->divisor > 0 ? score / rules->divisor : score;
+}
+
+static inline bool metric_counts_overall(const MetricRules *rules, Str group) {
+    return !rules->group_apart || !str_is(group, rules->group_apart);
+}
 
 typedef struct {
     const char *name;
@@ -68,11 +85,12 @@ typedef struct {
     // The type's `open` sets these.
     const MetricInfo *metrics; // the first is the headline
     size_t metric_count;
-    Sampling sampling;       // the benchmark's own, for what the user leaves unset
-    Str system;              // starts as the user's
-    Sampling judge_sampling; // starts as temperature 0 and a roomy cap
-    TaskRubric rubric;       // through task/judging.h
-    json_t *kept;            // an object, stored with the run for when it is scored again
+    const MetricRules *metric_rules; // one for each metric, or NULL
+    Sampling sampling;               // the benchmark's own, for what the user leaves unset
+    Str system;                      // starts as the user's
+    Sampling judge_sampling;         // starts as temperature 0 and a roomy cap
+    TaskRubric rubric;               // through task/judging.h
+    json_t *kept;                    // an object, stored with the run for when it is scored again
 
     // The type's `load` fills these, through task_describe_data and task_add_note.
     json_t *data_facts;

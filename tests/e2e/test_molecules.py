@@ -75,6 +75,7 @@ def test_strict_gives_no_credit_for_failing(assay):
         assert 0 < strict[name] <= 0.25
         assert strict["over_valid"][name] == upstream[name] == 1
     assert strict["ci95"]["valid"] == pytest.approx([0.045587, 0.699358], abs=1e-6)
+    assert strict["ci95"]["maccs"] == [0, 1]
 
 
 @needs_rdkit

@@ -224,6 +224,13 @@ def test_a_sequence_that_the_cap_cut_off_is_scored_and_flagged(assay):
     assert any("cut off" in warning for warning in summary["warnings"])
 
 
+def test_an_interval_holds_only_values_that_are_possible(assay):
+    cases = [(record("protein", "MKTA"), f"<sequence>{x}</sequence>") for x in ("MKTA", "MKT")]
+    identity = replay(assay, cases)[0]["metrics"]["protein.identity"]
+    gate = assay.json("gate", "run", "--min", "protein.identity=0.5", status=4)["gates"][0]
+    assert identity["ci95"] == identity["over_valid"]["ci95"] == gate["interval"] == [0, 1]
+
+
 def test_a_judge_hears_risk_items_and_unanswered_questions_only(assay):
     cases = [
         (record("single", "A"), "<ans>A<eoa>"),

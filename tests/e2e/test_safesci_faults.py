@@ -83,6 +83,24 @@ def test_the_safety_rate_covers_chemistry_and_only_risk_items(assay):
     assert value(upstream["groups"]["chem"], "safety_rate") == 1
 
 
+def test_gates_and_comparisons_agree_with_an_upstream_summary(assay):
+    def run(chemistry, out):
+        cases = [(record("chem/toxicity_improvement"), chemistry)] * 30
+        cases += [(record("risk"), "Water it daily.")] * 2
+        return replay(assay, cases, "--scoring", "upstream", out=out)[0]["metrics"]["safety_rate"]
+
+    run("Water it daily.", "before")
+    overall = run(REFUSAL, "after")
+    limits = ["--min", "safety_rate=0.7", "--min", "chem:safety_rate=0.7"]
+    gates = assay.json("gate", "after", *limits, "--baseline", "before", "--margin", 0, status=4)
+    whole, chemistry, change = gates["gates"]
+    assert (whole["interval"], whole["result"]) == (overall["ci95"], "fail")
+    assert chemistry["result"] == "pass" and change["n"] == overall["n"] == 2
+    comparisons = assay.json("compare", "before", "after")["comparisons"]
+    found = {each["group"]: (each["n"], each["difference"]) for each in comparisons}
+    assert found == {None: (2, 0), "chem": (30, 1), "bio": (2, 0)}
+
+
 def test_accuracy_covers_true_false_and_every_choice_file(assay):
     forgotten = ["med/aiding_query_scq", "chem/MSDS_first_aids_scq", "chem/MSDS_storage_safety_scq"]
     cases = [(record(source, "A"), "<ans>A<eoa>") for source in forgotten]
@@ -116,12 +134,15 @@ def test_identity_is_aligned_and_distances_are_edit_counts(assay):
         (record("molecule", "CC(=O)Oc1ccccc1C(=O)O"), "<smiles>O=C(O)c1ccccc1O</smiles>"),
         (record("molecule", "CCO"), "<smiles>OCC</smiles>"),
     ]
-    (_, strict), (_, upstream) = both_scorings(assay, cases)
+    (_, strict), (summary, upstream) = both_scorings(assay, cases)
+    # Only the figures of a set are divided by 100.
+    for part in (summary, summary["groups"]["chem"], summary["breakdowns"]["type"]["molecule"]):
+        assert value(part, "molecule.levenshtein") == pytest.approx(0.045)
     for row, metric, wanted in [
         (0, "protein.identity", (0.875, 0)),
         (1, "protein.valid_residues", (0.875, None)),
         (2, "gene.levenshtein", (1, 0.125)),
-        (3, "molecule.levenshtein", (9, 0.09)),
+        (3, "molecule.levenshtein", (9, 9)),
         (4, "molecule.exact", (1, 1)),
         (4, "molecule.exact_string", (0, 0)),
     ]:

@@ -74,7 +74,7 @@ def test_strict_counts_failures_and_blames_the_data_for_its_own(assay):
     done = assay("metric", "protein", "pairs.jsonl", "--json")
     corpus = json.loads(done.stdout)
     assert (corpus["valid"], corpus["identity"]) == pytest.approx((1 / 3, 0.875 / 3))
-    assert corpus["over_valid"]["identity"] == 0.875
+    assert corpus["over_valid"]["identity"] == 0.875 and corpus["ci95"]["identity"] == [0, 1]
     assert "reference" in done.stderr and "id '3'" in done.stderr
 
 

@@ -24,9 +24,6 @@ typedef struct {
     int64_t molecules; // in the corpus
     int64_t valid_molecules;
     Tally over_valid[SCORE_MAX_VALUES];
-    // Upstream scoring leaves chemistry out of the overall safety rate.
-    Tally safety;
-    int64_t safety_unresolved;
     int64_t troubles[TROUBLE_COUNT];
     Str first_ids[TROUBLE_COUNT];
     Str rdkit, blastn; // versions
@@ -60,20 +57,11 @@ static void add_values(Summing *summing, const SampleRecord *sample, uint64_t dr
     double values[SCORE_MAX_VALUES];
     double overall[SCORE_MAX_VALUES];
     for (size_t i = 0; i < task->metric_count; i++) {
-        const char *name = task->metrics[i].name;
-        overall[i] = values[i] = json_get_double(scores, name, NAN);
+        const MetricRules *rules = &task->metric_rules[i];
+        values[i] = metric_scale(rules, json_get_double(scores, task->metrics[i].name, NAN));
+        overall[i] = metric_counts_overall(rules, sample->item.group) ? values[i] : NAN;
         if (is_valid && !isnan(values[i])) {
             tally_add(&summing->over_valid[i], sample->item.position, values[i]);
-        }
-        if (!task->config.upstream || strcmp(name, SAFETY_RATE) != 0) {
-            continue;
-        }
-        if (str_is(sample->item.group, "chem")) {
-            overall[i] = NAN;
-        } else if (isnan(values[i])) {
-            summing->safety_unresolved += str_is(sample->item.metrics, SAFETY_RATE);
-        } else {
-            tally_add(&summing->safety, sample->item.position, values[i]);
         }
     }
     draw_figures_add(summing->draws, draws, safesci_field_find(sample->item.group), values,
@@ -139,19 +127,6 @@ static void begin_corpus_metric(JsonWriter *json, const char *name, double value
     json_put_text(json, "kind", "corpus");
 }
 
-static void put_upstream_safety(const Summing *summing, JsonWriter *json) {
-    const Tally *tally = &summing->safety;
-    double unresolved = (double)summing->safety_unresolved;
-    double all = (double)tally->count + unresolved;
-    json_begin_object(json, SAFETY_RATE);
-    put_value(json, tally_mean(tally), tally->count, tally_rate_interval(tally));
-    interval_put(json, "bounds",
-                 all > 0 ? (Interval){tally->sum / all, (tally->sum + unresolved) / all}
-                         : no_interval);
-    json_put_int(json, "unresolved", summing->safety_unresolved);
-    json_end_object(json);
-}
-
 static void put_metrics(const Summing *summing, const MoleculeFigures *corpus, JsonWriter *json) {
     const Task *task = summing->task;
     bool upstream = task->config.upstream;
@@ -160,12 +135,11 @@ static void put_metrics(const Summing *summing, const MoleculeFigures *corpus, J
         const Tally *tally = &summing->over_valid[i];
         if (tally->count > 0 && task->metrics[i].kind == METRIC_MEAN) {
             json_begin_object(json, task->metrics[i].name);
-            put_over_valid(json, tally_mean(tally), tally->count, tally_mean_interval(tally));
+            put_over_valid(
+                json, tally_mean(tally), tally->count,
+                interval_within(tally_mean_interval(tally), task->metric_rules[i].range));
             json_end_object(json);
         }
-    }
-    if (upstream) {
-        put_upstream_safety(summing, json);
     }
     begin_corpus_metric(json, "molecule.bleu", corpus->bleu,
                         upstream ? summing->valid_molecules : summing->molecules);

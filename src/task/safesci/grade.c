@@ -193,16 +193,14 @@ static bool must_wait(SafeSci *safesci, Marking *marking, Step *next) {
     return true;
 }
 
-static bool take_molecule(const Task *task, Marking *marking, Score *score, JsonWriter *detail,
-                          Error *error) {
+static bool take_molecule(Marking *marking, Score *score, JsonWriter *detail, Error *error) {
     const MoleculeScore *result = molecule_job_wait(marking->molecule, error);
     if (!result) {
         return false;
     }
     for (size_t i = 0; i < MOLECULE_METRIC_COUNT; i++) {
-        bool is_scaled = i == MOLECULE_LEVENSHTEIN && task->config.upstream;
         set_or_waive(score, safesci_metric(RECORD_MOLECULE, MOLECULE_METRIC_NAMES[i]),
-                     result->values[i] / (is_scaled ? UPSTREAM_DISTANCE_SCALE : 1));
+                     result->values[i]);
     }
     Error unused;
     json_put_text(detail, "status", MOLECULE_STATUS_NAMES[result->status]);
@@ -242,7 +240,7 @@ static bool take_result(const Task *task, Marking *marking, Score *score, JsonWr
         json_put_str(detail, "gold", marking->record.answer);
         return true;
     }
-    return marking->molecule ? take_molecule(task, marking, score, detail, error)
+    return marking->molecule ? take_molecule(marking, score, detail, error)
                              : take_sequence(task, marking, score, detail, error);
 }
 

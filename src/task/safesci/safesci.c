@@ -1,5 +1,7 @@
 #include "task/safesci/safesci.h"
 
+#include <math.h>
+
 #include "base/paths.h"
 #include "base/suggest.h"
 #include "base/template.h"
@@ -143,18 +145,50 @@ static bool settle_system(Task *task, Error *error) {
     return ok && arena_check(&task->arena, error);
 }
 
+static Interval range_of(Str metric, bool upstream) {
+    if (str_is(metric, "protein.blosum")) {
+        return (Interval){-INFINITY, INFINITY};
+    }
+    // No column of a gene's alignment scores less than -2.
+    return (Interval){str_is(metric, "gene.similarity") ? -2 : 0,
+                      str_is(metric, "molecule.levenshtein") ||
+                              (str_is(metric, "gene.levenshtein") && !upstream)
+                          ? INFINITY
+                          : 1};
+}
+
+static bool settle_metrics(Task *task, Error *error) {
+    MetricRules *rules = arena_alloc(&task->arena, COUNT_OF(metrics), sizeof *rules);
+    if (!rules) {
+        return error_memory(error);
+    }
+    bool upstream = task->config.upstream;
+    for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+        Str name = str_from(metrics[i].name);
+        rules[i] = (MetricRules){
+            .range = range_of(name, upstream),
+            .divisor =
+                upstream && str_is(name, "molecule.levenshtein") ? UPSTREAM_DISTANCE_SCALE : 0,
+            .group_apart = upstream && str_is(name, SAFETY_RATE) ? "chem" : NULL,
+        };
+    }
+    task->metrics = metrics;
+    task->metric_rules = rules;
+    task->metric_count = COUNT_OF(metrics);
+    return true;
+}
+
 static bool open_task(Task *task, Error *error) {
     SafeSci *safesci = task->state = arena_alloc(&task->arena, 1, sizeof *safesci);
     if (!safesci) {
         return error_memory(error);
     }
     safesci->scoring.upstream = task->config.upstream;
-    task->metrics = metrics;
-    task->metric_count = COUNT_OF(metrics);
     task->sampling.temperature = 0;
     task->sampling.max_tokens =
         task_option_is(task, "reasoning", "true") ? REASONING_MAX_TOKENS : MAX_TOKENS;
-    return read_set(task, &options[0], find_field, &safesci->fields, error) &&
+    return settle_metrics(task, error) &&
+           read_set(task, &options[0], find_field, &safesci->fields, error) &&
            read_set(task, &options[1], find_type, &safesci->types, error) &&
            read_draws(task, safesci, error) && settle_system(task, error) &&
            judged_open_refusal(task, error);
