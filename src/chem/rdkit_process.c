@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/interrupt.h"
 #include "base/paths.h"
 
 enum { SIGNALLED = 128, POLL_MILLISECONDS = 100, ATTEMPTS = 2 };
@@ -34,12 +35,18 @@ static void bury(RdkitProcess *rdkit) {
     stop(rdkit);
 }
 
+// The probe of the version cannot be cancelled, or Ctrl-C would make RDKit seem to be missing.
+static bool is_cancelled(const RdkitProcess *rdkit) {
+    Error unused;
+    return rdkit->cancelled && (*rdkit->cancelled || !interrupt_check(&unused));
+}
+
 // On failure the helper is gone, and its status tells why.
 static bool receive(RdkitProcess *rdkit, void *bytes, size_t size) {
     double polls_left =
         (least_patience + rdkit->seconds * patience_factor) * 1000 / POLL_MILLISECONDS;
     for (size_t done = 0; done < size;) {
-        if (polls_left-- < 0 || (rdkit->cancelled && *rdkit->cancelled)) {
+        if (polls_left-- < 0 || is_cancelled(rdkit)) {
             stop(rdkit);
             return false;
         }
@@ -168,8 +175,7 @@ static MoleculeStatus cause_of_death(int status) {
 
 bool rdkit_process_ask(RdkitProcess *rdkit, Str reference, Str prediction, RdkitAnswer *answer,
                        Error *error) {
-    for (int attempt = 0; attempt < ATTEMPTS && !(rdkit->cancelled && *rdkit->cancelled);
-         attempt++) {
+    for (int attempt = 0; attempt < ATTEMPTS && !is_cancelled(rdkit); attempt++) {
         *answer = (RdkitAnswer){0};
         if ((rdkit->process.pid == 0 && !start(rdkit, error)) ||
             !exchange(rdkit, reference, prediction, answer, error)) {

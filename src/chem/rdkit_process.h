@@ -8,10 +8,10 @@
 #include "chem/molecule.h"
 #include "chem/wire.h"
 
-// The owner sets the first two fields. The process ends with the thread that uses it.
+// The owner sets the first two fields. The process ends with the thread that started it.
 typedef struct {
     double seconds;               // of CPU for a request
-    const atomic_bool *cancelled; // ends any wait; may be NULL
+    const atomic_bool *cancelled; // if not NULL, it or Ctrl-C ends any wait
     Process process;
     int socket;
     WireGreeting greeting;
