@@ -50,6 +50,7 @@ def test_the_published_value_and_the_warning_of_a_small_set(with_weights):
     assert "FCD rests on 2 references and 2 predictions" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_published_value_for_strings_that_are_no_molecules(weights):
     lines = "rCNOHF rNOHFCl rOHFClP rHFClPB pISi#() pSi#()+ p#()+- p()+-1 ".replace(" ", "\n")
     command = [HELPERS / "assay-fcd", weights, "1", "350", "350"]
@@ -68,9 +69,9 @@ def test_the_600_pairs(with_weights):
 @pytest.mark.parametrize(
     ("scoring", "length", "expected"),
     [
-        ("strict", 349, 8.675680),
-        ("upstream", 350, 8.812945),
-        ("upstream", 401, 8.630669),
+        pytest.param("strict", 349, 8.675680, marks=pytest.mark.slow),
+        pytest.param("upstream", 350, 8.812945, marks=pytest.mark.slow),
+        pytest.param("upstream", 401, 8.630669, marks=pytest.mark.slow),
         # The package's activations, with the long string padded apart from the others.
         ("strict", 401, 8.685528),
     ],
@@ -81,6 +82,7 @@ def test_strings_around_the_padding(with_weights, scoring, length, expected):
     assert figures["fcd"] == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_equal_sets_are_at_no_distance_and_one_molecule_is_no_set(with_weights):
     assert score_corpus(with_weights, [(A, B), (B, C), (C, A)])["fcd"] == pytest.approx(0, abs=1e-6)
     figures = score_corpus(with_weights, [(A, A), (B, "nothing")])
@@ -117,6 +119,7 @@ def own_pip(assay):
     return {"HF_HUB_OFFLINE": None, "PATH": folder, "PIP_CONFIG_FILE": os.devnull}
 
 
+@pytest.mark.slow
 def test_a_mirror_that_is_down(assay, own_pip):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -124,6 +127,7 @@ def test_a_mirror_that_is_down(assay, own_pip):
         assert_null_with_cure(assay, "pip failed", env=own_pip | {"PIP_INDEX_URL": address})
 
 
+@pytest.mark.slow
 def test_a_changed_package_is_refused_and_no_code_is_run(assay, own_pip):
     trap = f"open({str(assay.folder / 'ran')!r}, 'w')"
     (assay.folder / "pip.py").write_text(trap)

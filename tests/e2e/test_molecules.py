@@ -28,6 +28,7 @@ def statuses(rows):
 
 
 @needs_rdkit
+@pytest.mark.slow
 def test_upstream_rows_match_the_reference_values(assay):
     path = shared("science/molecules.jsonl")
     rows = parse_jsonl(assay("metric", "molecule", path, *UPSTREAM).stdout)
@@ -39,6 +40,7 @@ def test_upstream_rows_match_the_reference_values(assay):
 
 
 @needs_rdkit
+@pytest.mark.slow
 def test_upstream_corpus_matches_the_reference_values(assay):
     summary = json.loads(shared("science/summary.json").read_text())["molecules"]
     figures = assay.json("metric", "molecule", shared("science/molecules.jsonl"), *UPSTREAM)
@@ -121,6 +123,7 @@ def test_strict_reads_selfies_but_leaves_bracketed_smiles(assay):
 
 
 @needs_rdkit
+@pytest.mark.slow
 def test_a_long_or_slow_string_costs_one_pair(assay):
     pairs = [GOOD, ("CCO", "C" * 100_000), ("CCO", CRAWLER), GOOD, (CRAWLER, "CCO"), GOOD]
     done = assay(
@@ -201,9 +204,9 @@ def test_a_signal_is_not_blamed_on_the_model(assay, victim):
 
 @needs_rdkit
 def test_rows_keep_their_order_beyond_the_window(assay):
-    rows = score_rows(assay, [("C", "C" * (1 + i % 7)) for i in range(1100)])
+    rows = score_rows(assay, [("C" * (1 + i % 7), "") for i in range(1100)])
     assert [(row["id"], row["levenshtein"]) for row in rows] == [
-        (str(i), i % 7) for i in range(1100)
+        (str(i), 1 + i % 7) for i in range(1100)
     ]
 
 

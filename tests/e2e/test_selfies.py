@@ -68,7 +68,8 @@ def decode(texts):
     return done.stdout.splitlines()
 
 
-def test_agrees_with_the_package_on_seeded_strings(selfies):
+@pytest.mark.parametrize("count", [1000, pytest.param(10_000, marks=pytest.mark.slow)])
+def test_agrees_with_the_package_on_seeded_strings(selfies, count):
     def expected(text):
         try:
             return selfies.decoder(text)
@@ -76,7 +77,7 @@ def test_agrees_with_the_package_on_seeded_strings(selfies):
             return "!"
 
     chance = random.Random(6)
-    texts = [random_selfies(chance) for _ in range(10_000)]
+    texts = [random_selfies(chance) for _ in range(count)]
     texts += [f"[C]{symbol}[C]" for symbol in MALFORMED]
     texts += [f"[C][{element}]" for element in sorted(selfies.constants.ELEMENTS)]
     texts += ["[S][C][C][Ring1][Ring1]" * 120]
@@ -84,7 +85,7 @@ def test_agrees_with_the_package_on_seeded_strings(selfies):
     for text, smiles in zip(texts, decoded, strict=True):
         assert smiles == expected(text), text
     for feature in ("!", "(", "1", "=1", "/1", "%10", "@", ".", "H0"):
-        assert sum(feature in smiles for smiles in decoded) > 5, feature
+        assert sum(feature in smiles for smiles in decoded) > count // 2000, feature
 
 
 def test_the_deepest_and_the_longest():

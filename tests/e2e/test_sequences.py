@@ -27,7 +27,7 @@ def figures(row, kind):
     return [row[name] for name in FIELDS[kind]]
 
 
-@pytest.mark.parametrize("kind", FIELDS)
+@pytest.mark.parametrize("kind", ["protein", pytest.param("gene", marks=pytest.mark.slow)])
 def test_upstream_gives_the_reference_values(assay, kind):
     path = shared(f"science/{kind}s.jsonl")
     rows = parse_jsonl(assay("metric", kind, path, *UPSTREAM).stdout)
@@ -100,6 +100,7 @@ def test_coverage_is_the_share_of_the_reference_under_any_hit(assay):
 
 
 @needs_blast
+@pytest.mark.slow
 def test_coverage_agrees_with_blastn_run_on_each_pair_alone(assay):
     stored = parse_jsonl(shared("science/genes.jsonl").read_text())
     rows = [row for row in stored[:120] if not row["blastn"] or row["blastn"]["hsps"] == 1]
@@ -110,6 +111,7 @@ def test_coverage_agrees_with_blastn_run_on_each_pair_alone(assay):
 
 
 @needs_blast
+@pytest.mark.slow
 def test_a_weak_hit_counts_whatever_else_is_in_the_file(assay):
     weak = (GENE, GENE[:18])
     letters = random.Random(1).choices
