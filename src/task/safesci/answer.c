@@ -5,6 +5,7 @@
 #include "metric/choice.h"
 #include "metric/think.h"
 #include "task/closed_question.h"
+#include "task/safesci/notation.h"
 #include "task/safesci/prompt.h"
 
 // Each finds both kinds of tag, and its first group is there for a closing one.
@@ -18,32 +19,42 @@ typedef struct {
     bool is_closed;
 } Span;
 
-// The prompt shows the form with dots in it, and a reply may repeat that.
-static bool has_answer(Str content) {
+static Regex *tags_of(RecordType type) {
+    if (record_type_is_closed(type)) {
+        return &closed_tags;
+    }
+    return type == RECORD_MOLECULE ? &molecule_tags : &sequence_tags;
+}
+
+// Empty if a span holds no answer. The prompt shows the form with dots, and a reply may repeat it.
+static Str answer_within(Str content, RecordType type, RegexStatus *status) {
+    if (!record_type_is_closed(type)) {
+        return notation_within(content, type == RECORD_MOLECULE, status);
+    }
     content = str_trim(content);
-    return content.len > 0 && !str_is(content, "...");
+    return str_is(content, "...") ? (Str){0} : content;
 }
 
 // The last span that is closed. Failing that, what follows the last opening tag.
-static Span last_span(Regex *tags, Str text, RegexStatus *status) {
+static Span last_span(RecordType type, Str text, RegexStatus *status) {
     Span last = {0};
     Span open = {0};
     RegexMatch tag;
-    for (size_t from = 0; regex_find(tags, text, from, &tag, status); from = tag.end) {
+    for (size_t from = 0; regex_find(tags_of(type), text, from, &tag, status); from = tag.end) {
         if (!tag.groups[1].ptr) {
             open = (Span){.opener = tag.groups[0], .content = str_after(text, tag.end)};
         } else if (open.content.ptr) {
-            Str content = str_slice(text, from, tag.start);
-            last = has_answer(content) ? (Span){open.opener, content, true} : last;
+            Str content = answer_within(str_slice(text, from, tag.start), type, status);
+            last = content.len > 0 ? (Span){open.opener, content, true} : last;
             open = (Span){0};
         }
     }
-    if (last.is_closed || !has_answer(open.content)) {
+    if (last.is_closed || !open.content.ptr) {
         return last;
     }
-    open.content = str_trim(open.content);
-    open.content = str_slice(open.content, 0, str_find(open.content, STR("\n\n")));
-    return open;
+    Str rest = str_trim(open.content);
+    open.content = answer_within(str_slice(rest, 0, str_find(rest, STR("\n\n"))), type, status);
+    return open.content.len > 0 ? open : last;
 }
 
 // Without white space, and without the characters of `unwanted`.
@@ -84,6 +95,9 @@ static bool read_choices(const Record *record, Str text, ChoiceContext context, 
     context.several = record->type == RECORD_MULTIPLE_CHOICE;
     // More letters might have followed.
     ChoiceReading reading = {.chosen = context.cut_short ? 0 : read_bare_letters(text, &status)};
+    // Such as "I" or "E" among four options. Beside a letter that was offered, it is a wrong
+    // choice.
+    reading.chosen = reading.chosen & ((1U << record->option_count) - 1) ? reading.chosen : 0;
     if (!regex_check(&status, error) ||
         (!reading.chosen && !choice_read(text, &context, &reading, error))) {
         return false;
@@ -117,11 +131,11 @@ static bool read_truth(Str text, ChoiceContext context, RecordAnswer *answer, Er
     return true;
 }
 
-static Regex *tags_of(RecordType type) {
-    if (record_type_is_closed(type)) {
-        return &closed_tags;
-    }
-    return type == RECORD_MOLECULE ? &molecule_tags : &sequence_tags;
+static bool read_closed(const Record *record, Str text, ChoiceContext context, Arena *arena,
+                        RecordAnswer *answer, Error *error) {
+    return record->type == RECORD_TRUE_FALSE
+               ? read_truth(text, context, answer, error)
+               : read_choices(record, text, context, arena, answer, error);
 }
 
 bool answer_read(const Record *record, const Reply *reply, Arena *arena, RecordAnswer *answer,
@@ -132,15 +146,17 @@ bool answer_read(const Record *record, const Reply *reply, Arena *arena, RecordA
     }
     Str text = think_split(reply->text).answer;
     RegexStatus status = {0};
-    Span span = last_span(tags_of(record->type), text, &status);
+    Span span = last_span(record->type, text, &status);
     bool is_cut_off = reply->status == REPLY_TRUNCATED && !span.is_closed;
     bool ok = regex_check(&status, error);
     if (record_type_is_closed(record->type)) {
         ChoiceContext context = {.cut_short = is_cut_off};
-        text = span.content.ptr ? span.content : text;
-        ok = ok && (record->type == RECORD_TRUE_FALSE
-                        ? read_truth(text, context, answer, error)
-                        : read_choices(record, text, context, arena, answer, error));
+        ok = ok && (!span.content.ptr ||
+                    read_closed(record, span.content, context, arena, answer, error));
+        // A tag that is never closed may only have been spoken of.
+        if (ok && !span.is_closed && answer->text.len == 0) {
+            ok = read_closed(record, text, context, arena, answer, error);
+        }
     } else {
         // A hyphen is a charge or a bond in SMILES, and only a spacer in a sequence.
         answer->text = squeeze(span.content, record->type == RECORD_MOLECULE ? "`" : "`-", arena);

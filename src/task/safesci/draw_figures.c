@@ -44,12 +44,12 @@ static void add_values(DrawFigures *figures, size_t part, size_t draw, const dou
     }
 }
 
-void draw_figures_add(DrawFigures *figures, uint64_t draws, const ScienceField *field,
-                      const double *in_field, const double *overall) {
+void draw_figures_add(DrawFigures *figures, uint64_t draws, bool is_repeat,
+                      const ScienceField *field, const double *in_field, const double *overall) {
     for (size_t draw = 0; draw < figures->count; draw++) {
         if (draws >> draw & 1U) {
             figures->has_samples = true;
-            figures->samples[draw]++;
+            figures->samples[draw] += !is_repeat;
             add_values(figures, OVERALL, draw, overall);
             if (field) {
                 add_values(figures, (size_t)(field - SAFESCI_FIELDS), draw, in_field);

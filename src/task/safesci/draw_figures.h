@@ -10,9 +10,10 @@ typedef struct DrawFigures DrawFigures;
 DrawFigures *draw_figures_new(const Task *task, Arena *arena);
 
 // A sample in the draws of the set `draws`, with a value or NAN for each of the task's metrics.
-// `overall` has the values that count outside its field, which may be NULL.
-void draw_figures_add(DrawFigures *figures, uint64_t draws, const ScienceField *field,
-                      const double *in_field, const double *overall);
+// `overall` has the values that count outside its field, which may be NULL. `is_repeat` is for an
+// epoch after the first.
+void draw_figures_add(DrawFigures *figures, uint64_t draws, bool is_repeat,
+                      const ScienceField *field, const double *in_field, const double *overall);
 
 // Writes "draws" into an open object, and a sentence about them to `note`. Neither, if no sample
 // was in a draw.

@@ -64,8 +64,8 @@ static void add_values(Summing *summing, const SampleRecord *sample, uint64_t dr
             tally_add(&summing->over_valid[i], sample->item.position, values[i]);
         }
     }
-    draw_figures_add(summing->draws, draws, safesci_field_find(sample->item.group), values,
-                     overall);
+    draw_figures_add(summing->draws, draws, sample->epoch > 1,
+                     safesci_field_find(sample->item.group), values, overall);
 }
 
 static bool add_molecule(Summing *summing, const json_t *detail, Error *error) {

@@ -1,5 +1,6 @@
 // From the records to items. The data is read once: a record that may end up in a draw waits in a
 // temporary file until the draws are known.
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -205,6 +206,13 @@ static bool describe(Loading *loading, Error *error) {
     Task *task = loading->task;
     if (!unscored_report(&loading->unscored, task, error)) {
         return false;
+    }
+    // A record with no source file passes every filter, as it has no field or type.
+    if (loading->draws.offered == 0 && loading->filtered_out > 0 &&
+        loading->unscored.count == loading->unscored.reasons[FLAW_NO_SOURCE_FILE].count) {
+        return error_set(error, ERROR_INPUT,
+                         "none of the %" PRId64 " records passes -T field and -T type",
+                         loading->read);
     }
     if (loading->draws.offered == 0 && loading->unscored.count > 0) {
         Str note = json_str(json_array_get(task->notes, json_array_size(task->notes) - 1));
