@@ -70,7 +70,8 @@ SERVICES = {
     "app.test": [
         {
             "request": "* /echo/*",
-            "body": "{{method}} {{path.2}} {{param.a}} {{user}}:{{password}} {{cookie.c}} {{query}}",
+            "body": "{{method}} {{path.2}} {{param.a}} "
+            "{{user}}:{{password}} {{cookie.c}} {{query}}",
         },
         {"request": "POST /state", "set": {"last": "{{param.v}}"}, "count": "n", "status": 204},
         {"request": "GET /state", "body": '{"last": "{{state.last}}", "n": {{state.n}}}'},
