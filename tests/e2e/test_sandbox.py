@@ -122,7 +122,7 @@ def test_a_command_is_killed_in_time_and_nothing_outlives_the_trial(anyone):
         anyone,
         f"setsid bash -c 'trap \"\" TERM HUP; exec -a {mark} sleep 500' & sleep 500",
         lambda request: wait_until(lambda: is_running(mark)) or "Done.",
-        flags=["-T", "command_time=1"],
+        flags=["-T", "command_time=2"],
     )
     assert trial.outputs == ["[killed: over the limit on time]"]
     assert not is_running(mark)
