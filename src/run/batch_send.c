@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/random.h"
 #include "run/batch_driver.h"
+#include "run/retry_round.h"
 
 enum { MOST_UNSURE_SUBMITS = 4 };
 
@@ -87,7 +88,8 @@ static bool consider(void *context, const SampleRecord *sample, Error *error) {
         return false;
     }
     bool again = !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
-    if (membership.batch > 0 || (sample->reply.number > 0 && !again)) {
+    if (membership.batch > 0 ||
+        (sample->reply.number > 0 && !retry_round_wants(driver->session, sample))) {
         draft->has_more = true;
     } else if (!add_request(draft, sample, again, error)) {
         return false;

@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "run/job.h"
 #include "run/ledger.h"
+#include "run/retry_round.h"
 
 enum {
     STARTS_PER_TURN = 256, // samples that need no call would otherwise never let the loop turn
@@ -53,7 +54,8 @@ static bool start_sample(void *context, const SampleRecord *sample, Error *error
         return true;
     }
     bool again = !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
-    if (engine->session->only_grades && (again || sample->reply.number == 0)) {
+    if ((again && !retry_round_wants(engine->session, sample)) ||
+        (engine->session->only_grades && (again || sample->reply.number == 0))) {
         engine->jobs.finished++;
         return true;
     }

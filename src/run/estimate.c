@@ -1,6 +1,7 @@
 // --dry-run.
 #include "base/json_writer.h"
 #include "model/batch/client.h"
+#include "run/retry_round.h"
 #include "run/session.h"
 #include "run/settings.h"
 #include "store/batches.h"
@@ -31,7 +32,7 @@ static bool count_finished(void *context, const SampleRecord *sample, Error *err
         estimate->finished_epochs++;
         return true;
     }
-    bool is_retried = estimate->session->options.retry & outcome_bit(sample->outcome);
+    bool is_retried = retry_round_wants(estimate->session, sample);
     estimate->finished_epochs += sample->reply.number > 0 && !is_retried;
     estimate->judged_epochs += !is_retried && !(outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED);
     return true;
@@ -105,7 +106,7 @@ static bool open_existing_run(Session *session, Error *error) {
     }
     session->store = store_open(session->folder.text, STORE_READ, error);
     json_t *stored = session->store ? store_get(session->store, "settings", error) : NULL;
-    bool ok = stored && settings_check(session, stored, error);
+    bool ok = stored && settings_check(session, stored, error) && retry_round_find(session, error);
     json_decref(stored);
     return ok;
 }

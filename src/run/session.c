@@ -10,6 +10,7 @@
 #include "run/engine.h"
 #include "run/folder.h"
 #include "run/judge_models.h"
+#include "run/retry_round.h"
 #include "run/settings.h"
 #include "run/summary.h"
 
@@ -156,7 +157,8 @@ static bool work(Session *session, Error *error) {
 }
 
 bool session_complete(Session *session, json_t **summary, Error *error) {
-    bool ran_to_end = work(session, error);
+    bool ran_to_end = retry_round_begin(session, error) && work(session, error) &&
+                      retry_round_end(session, error);
     Error later;
     *summary = sum_up(session, &later);
     if (!ran_to_end && error->code != ERROR_INCOMPLETE && error->code != ERROR_INTERRUPTED) {

@@ -20,7 +20,8 @@ typedef struct {
     json_t *settings;
     Path folder;
     Store *store;
-    bool only_grades; // the engine leaves alone the samples that would need a new reply
+    int64_t retries_up_to; // the serial of the last reply that --retry replaces
+    bool only_grades;      // the engine leaves alone the samples that would need a new reply
 } Session;
 
 // Opens the task. session_close must follow, even after a failure.

@@ -52,6 +52,7 @@ void item_keep(Item *item, Arena *arena);
 // A reply that a model gave for a sample. None is ever changed or removed.
 typedef struct {
     int64_t number; // within its sample, from 1
+    int64_t serial; // within the run, in the order of storing; set by reading
     int attempt;
     Str role; // "model", "judge:N", or "result" for what a solver made of several turns
     Str status;

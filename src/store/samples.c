@@ -6,7 +6,7 @@
 
 #define REPLY_COLUMNS                                                                              \
     "number, r.attempt, role, status, input_tokens, cached_tokens, output_tokens,"                 \
-    "reasoning_tokens, cost_usd, served_by, reason, text, reasoning, extra"
+    "reasoning_tokens, cost_usd, served_by, reason, text, reasoning, extra, r.rowid"
 
 #define SAMPLE_COLUMNS "s.position, s.epoch, s.attempt, outcome, reply, answer, scores, "
 #define IN_EXTENT " WHERE s.position < ? AND s.epoch <= ? "
@@ -127,6 +127,7 @@ static ReplyRecord read_reply(const Query *query, int first) {
         .text = query_str(query, first + 11),
         .reasoning = query_str(query, first + 12),
         .extra = query_str(query, first + 13),
+        .serial = query_int(query, first + 14),
     };
 }
 
@@ -221,6 +222,20 @@ bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor
         ok = visit(context, &reply, error);
     }
     return query_end(&query, error) && ok;
+}
+
+bool store_last_reply(Store *store, int64_t *serial, Error *error) {
+    Query query = query_start(&store->database, "SELECT max(rowid) FROM replies");
+    *serial = query_next(&query) ? query_int(&query, 0) : 0;
+    return query_end(&query, error);
+}
+
+bool store_has_failed_retry(Store *store, bool *found, Error *error) {
+    Query query =
+        query_start(&store->database,
+                    "SELECT 1 FROM samples WHERE attempt > 1 AND outcome IN ('error', 'unjudged')");
+    *found = query_next(&query);
+    return query_end(&query, error);
 }
 
 bool store_count_samples(Store *store, Extent extent, const char *metric, SampleCounts *counts,

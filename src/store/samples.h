@@ -52,6 +52,11 @@ typedef struct {
 bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void *context,
                       Error *error);
 
+// The serial of the newest reply; 0 for none.
+bool store_last_reply(Store *store, int64_t *serial, Error *error);
+// Whether a sample that was asked again is now an error or unjudged.
+bool store_has_failed_retry(Store *store, bool *found, Error *error);
+
 // Every reply of one sample, oldest first.
 bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor *visit,
                          void *context, Error *error);

@@ -220,6 +220,32 @@ def test_retry_finds_its_run_and_keeps_both_attempts(assay):
     assert assay.rows(first["run"])[0]["earlier_attempts"][0]["response"] == "Let me see"
 
 
+def test_a_retry_that_was_cut_short_asks_no_sample_twice(assay):
+    cut = chat_reply(None, finish="length")
+    failing = set()
+
+    def answer(request):
+        return api_error(400, "No.") if number_of(request) in failing else cut
+
+    write_quiz(assay, 10)
+    with MockApi(answer) as api:
+        assay(*command(api))
+        api.requests.clear()
+        retry = command(api, "--retry", "truncated", "-j", 1)
+        assay(*retry, "--max-total-tokens", 180, status=3)
+        asked = {number_of(request) for request in api.requests}
+        assert 0 < len(asked) < 9
+        assert assay.json(*retry, "--dry-run")["calls"] == 10 - len(asked)
+        failing.add(min(set(range(10)) - asked))
+        assay(*retry, status=3)
+        assert sorted(map(number_of, api.requests)) == list(range(10))
+        failing.clear()
+        assay(*retry)
+        assert len(api.requests) == 11
+        assay(*retry)  # a new round
+        assert len(api.requests) == 21
+
+
 def test_fresh_starts_beside_the_old_run(assay):
     write_quiz(assay, 2)
     with MockApi(right_answer) as api:
