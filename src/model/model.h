@@ -32,7 +32,11 @@ typedef struct {
     // Counted against the caps: calls in flight, and those whose cost the server never told.
     double held_cost_usd;
     int64_t held_tokens;
+    Usage uncounted; // the part of those that will never be given back
 } Budget;
+
+// For a call that was or may have been billed, at a figure that the server did not give.
+void budget_charge_uncounted(Budget *budget, const Usage *estimate);
 
 typedef struct {
     const char *name;     // PROVIDER/NAME

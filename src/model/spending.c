@@ -98,6 +98,15 @@ static void hold(Budget *budget, const Usage *usage, int sign) {
     budget->held_cost_usd += sign * usage->cost_usd;
 }
 
+void budget_charge_uncounted(Budget *budget, const Usage *estimate) {
+    Usage usage = *estimate;
+    usage.cost_usd = known(usage.cost_usd);
+    hold(budget, &usage, 1);
+    budget->uncounted.input_tokens += usage.input_tokens;
+    budget->uncounted.output_tokens += usage.output_tokens;
+    budget->uncounted.cost_usd += usage.cost_usd;
+}
+
 SpendingVerdict spending_reserve(Spending *spending, const Request *request,
                                  Reservation *reservation, Error *error) {
     Budget *budget = spending->budget;
@@ -133,7 +142,7 @@ static void learn(Spending *spending, const Reservation *reservation, const Usag
 void spending_count_loss(Spending *spending, const Reservation *reservation) {
     spending->budget->failed_requests++;
     spending->budget->lost_requests++;
-    hold(spending->budget, &reservation->likely, 1);
+    budget_charge_uncounted(spending->budget, &reservation->likely);
 }
 
 void spending_settle(Spending *spending, const Reservation *reservation, const Exchange *exchange) {
@@ -157,7 +166,7 @@ void spending_settle(Spending *spending, const Reservation *reservation, const E
     } else if (reply->status != REPLY_BLOCKED) {
         Usage guess = priced(spending, reservation->estimated_input,
                              tokens_in(reply->text) + tokens_in(reply->reasoning));
-        hold(budget, &guess, 1);
+        budget_charge_uncounted(budget, &guess);
         learn(spending, reservation, &guess);
     }
 }

@@ -51,8 +51,7 @@ static void spend(BatchDriver *driver, const Request *request, const BatchResult
     budget->cost_usd += isnan(usage->cost_usd) ? 0 : usage->cost_usd;
     if (!result->is_counted && result->reply.status != REPLY_BLOCKED) {
         Usage worst = batch_driver_worst_case(driver, request);
-        budget->held_tokens += worst.input_tokens + worst.output_tokens;
-        budget->held_cost_usd += worst.cost_usd;
+        budget_charge_uncounted(budget, &worst);
     }
 }
 

@@ -40,6 +40,7 @@ typedef struct {
     bool has_more;
     int64_t done_before;
     int64_t saved_failures;
+    int64_t saved_uncounted;
     double committed_at;
     Progress progress;
 } Engine;
@@ -129,10 +130,13 @@ static int64_t calls_at_risk(const Engine *engine) {
 
 static bool commit_if_due(Engine *engine, Error *error) {
     const Session *session = engine->session;
-    if (engine->saved_failures != session->budget.failed_requests) {
-        engine->saved_failures = session->budget.failed_requests;
-        engine->jobs.unsaved++;
-        if (!ledger_save(session->store, &session->budget, calls_at_risk(engine), error)) {
+    const Budget *budget = &session->budget;
+    bool has_failed = engine->saved_failures != budget->failed_requests;
+    if (has_failed || engine->saved_uncounted != budget->uncounted.input_tokens) {
+        engine->saved_failures = budget->failed_requests;
+        engine->saved_uncounted = budget->uncounted.input_tokens;
+        engine->jobs.unsaved += has_failed || engine->jobs.unsaved == 0;
+        if (!ledger_save(session->store, budget, calls_at_risk(engine), error)) {
             return false;
         }
     }

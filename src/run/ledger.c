@@ -19,14 +19,22 @@ bool ledger_load(Store *store, const char *role, int64_t unfinished, Budget *bud
     budget->failed_requests = json_get_int(ledger, "failed_requests", 0);
     budget->lost_requests =
         json_get_int(ledger, "lost_requests", 0) + (at_risk < unfinished ? at_risk : unfinished);
+    budget->uncounted = (Usage){.input_tokens = json_get_int(ledger, "uncounted_input_tokens", 0),
+                                .output_tokens = json_get_int(ledger, "uncounted_output_tokens", 0),
+                                .cost_usd = json_get_double(ledger, "uncounted_cost_usd", 0)};
+    budget->held_tokens = budget->uncounted.input_tokens + budget->uncounted.output_tokens;
+    budget->held_cost_usd = budget->uncounted.cost_usd;
     json_decref(ledger);
     return true;
 }
 
 bool ledger_save(Store *store, const Budget *budget, int64_t at_risk, Error *error) {
-    json_t *ledger = json_pack("{s:I, s:I, s:I}", "failed_requests",
-                               (json_int_t)budget->failed_requests, "lost_requests",
-                               (json_int_t)budget->lost_requests, "at_risk", (json_int_t)at_risk);
+    json_t *ledger = json_pack(
+        "{s:I, s:I, s:I, s:I, s:I, s:f}", "failed_requests", (json_int_t)budget->failed_requests,
+        "lost_requests", (json_int_t)budget->lost_requests, "at_risk", (json_int_t)at_risk,
+        "uncounted_input_tokens", (json_int_t)budget->uncounted.input_tokens,
+        "uncounted_output_tokens", (json_int_t)budget->uncounted.output_tokens,
+        "uncounted_cost_usd", budget->uncounted.cost_usd);
     bool ok = store_put(store, "ledger", ledger, error);
     json_decref(ledger);
     return ok;

@@ -246,6 +246,17 @@ def test_a_retry_that_was_cut_short_asks_no_sample_twice(assay):
         assert len(api.requests) == 21
 
 
+def test_repeating_a_command_does_not_renew_a_budget_that_the_server_does_not_count(assay):
+    write_quiz(assay, 60)
+    with MockApi(lambda _: chat_reply("A", usage=None)) as api:
+        assay(*command(api, "--max-total-tokens", 400), status=3)
+        calls = len(api.requests)
+        assay(*command(api, "--max-total-tokens", 400), status=3)
+        assert len(api.requests) == calls > 0
+        assay(*command(api, "--max-total-tokens", 800), status=3)
+        assert calls < len(api.requests) <= 2 * calls + 1
+
+
 def test_fresh_starts_beside_the_old_run(assay):
     write_quiz(assay, 2)
     with MockApi(right_answer) as api:
