@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
+
 enum { FLUSH_SIZE = 1 << 16 };
 
 bool output_open(Output *output, const char *path, Error *error) {
@@ -34,17 +36,35 @@ static bool write_out(const Output *output, const Buffer *content, Error *error)
             error_errno(error, ERROR_FAILED, "cannot write %s", output->path.text));
 }
 
+// Records hold models' and users' text, which a terminal must show and not obey.
+static bool write_pending(const Output *output, Error *error) {
+    if (!isatty(output->fd) || output->pending.failed) {
+        return write_out(output, &output->pending, error);
+    }
+    Buffer shown = {0};
+    Str rest = buffer_str(&output->pending);
+    for (size_t end; (end = str_find(rest, STR("\r\n"))) != STR_NOT_FOUND;) {
+        utf8_append_printable(&shown, str_slice(rest, 0, end), true);
+        buffer_append_char(&shown, '\n');
+        rest = str_after(rest, end + 2);
+    }
+    utf8_append_printable(&shown, rest, true);
+    bool ok = write_out(output, &shown, error);
+    buffer_free(&shown);
+    return ok;
+}
+
 bool output_flush(Output *output, Error *error) {
     if (output->pending.len < FLUSH_SIZE) {
         return buffer_check(&output->pending, error);
     }
-    bool ok = write_out(output, &output->pending, error);
+    bool ok = write_pending(output, error);
     buffer_clear(&output->pending);
     return ok;
 }
 
 bool output_close(Output *output, bool ok, Error *error) {
-    ok = ok && write_out(output, &output->pending, error);
+    ok = ok && write_pending(output, error);
     buffer_free(&output->pending);
     if (output->draft.text[0]) {
         if (ok && (fsync(output->fd) != 0 || rename(output->draft.text, output->path.text) != 0)) {

@@ -1,7 +1,8 @@
 // A result on its way to a file or to standard output. A file appears whole or not at all, so a
 // failed write never harms the file that was there.
 //
-// Append to `pending`, and call output_flush between records to keep it small.
+// Append to `pending`, and call output_flush between records to keep it small. On a terminal, its
+// control characters are spelled out.
 #ifndef ASSAY_BASE_OUTPUT_H
 #define ASSAY_BASE_OUTPUT_H
 
@@ -20,7 +21,8 @@ bool output_flush(Output *output, Error *error);
 // Must follow a successful open. With `ok`, completes the file; without, drops it and gives false.
 bool output_close(Output *output, bool ok, Error *error);
 
-// All three steps for content that is already in a buffer, which is checked first.
+// All three steps for content that is already in a buffer, which is checked first and is written
+// as it is, colours included.
 bool output_write(const char *path, const Buffer *content, Error *error);
 
 #endif

@@ -140,3 +140,12 @@ def test_a_terminal_gets_a_bar_and_colour_and_no_escape_from_the_data(assay):
         assert "\x1b[1m" not in on_a_terminal(assay, command(api), {"NO_COLOR": "1"})
         piped = assay(*command(api))
     assert "\x1b" not in piped.stdout + piped.stderr
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_an_export_to_a_terminal_carries_no_escape_from_a_reply(assay, form):
+    write_quiz(assay, 1)
+    with MockApi(lambda _: "A \x1b]0;title\x07 \x9b2J") as api:
+        assay(*command(api, "--out", "run"))
+    shown = on_a_terminal(assay, ["export", "run", "--format", form], {})
+    assert "]0;title" in shown and not set(shown) & set("\x1b\x07\x9b")
