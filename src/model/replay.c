@@ -90,9 +90,7 @@ static ReplyStatus status_of(const SpoolRecord *row, bool has_text) {
                     {"error", REPLY_ERROR},
                     {"pending", REPLY_ERROR}};
     for (size_t i = 0; i < COUNT_OF(failures); i++) {
-        // A refusal in words is for the task to find again.
-        if (str_is(row->fields[OUTCOME], failures[i].outcome) &&
-            !(has_text && failures[i].status == REPLY_REFUSED)) {
+        if (str_equal_nocase(str_trim(row->fields[OUTCOME]), str_from(failures[i].outcome))) {
             return failures[i].status;
         }
     }

@@ -161,6 +161,13 @@ def test_replay(assay):
     assert result.reply["reason"] == "r.jsonl has no reply for id '7' in epoch 2"
 
 
+def test_a_replayed_failure_stays_one_whatever_its_text(assay):
+    outcomes = ["refused", "Blocked", " ERROR"]
+    rows = [{"id": n, "response": "A", "outcome": name} for n, name in enumerate(outcomes)]
+    write_jsonl(assay.folder / "r.jsonl", rows)
+    assert call_model(assay, "replay/r.jsonl", range(3)).statuses == ["refused", "blocked", "error"]
+
+
 def test_replay_finds_each_of_many_rows_and_is_known_by_its_content(assay):
     rows = [{"id": i, "response": f"reply {i}"} for i in range(5000)]
     write_jsonl(assay.folder / "r.jsonl", rows)
