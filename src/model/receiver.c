@@ -15,22 +15,34 @@ static void on_event(void *context, const SseEvent *event) {
     json_decref(data);
 }
 
+static void start_stream(Receiver *receiver) {
+    receiver->is_stream = true;
+    receiver->events = (SseParser){.on_event = on_event, .context = receiver, .limit = REPLY_LIMIT};
+    assembly_start(&receiver->assembly, REPLY_LIMIT);
+}
+
+static bool may_stream(const Receiver *receiver) {
+    return receiver->status / 100 == 2 && receiver->exchange->target->dialect->absorb;
+}
+
 void receiver_start(Receiver *receiver, Exchange *exchange, int status, Str content_type) {
     receiver_clear(receiver);
     receiver->exchange = exchange;
     receiver->status = status;
     receiver->body.limit = REPLY_LIMIT;
-    receiver->is_stream = status / 100 == 2 && exchange->target->dialect->absorb &&
-                          (str_contains_nocase(content_type, "event-stream") ||
-                           (exchange->streams && !str_contains_nocase(content_type, "json")));
-    if (receiver->is_stream) {
-        receiver->events =
-            (SseParser){.on_event = on_event, .context = receiver, .limit = REPLY_LIMIT};
-        assembly_start(&receiver->assembly, REPLY_LIMIT);
+    if (may_stream(receiver) &&
+        (str_contains_nocase(content_type, "event-stream") ||
+         (exchange->streams && !str_contains_nocase(content_type, "json")))) {
+        start_stream(receiver);
     }
 }
 
 bool receiver_feed(Receiver *receiver, Str bytes) {
+    // Some servers stream under any content type, asked or not.
+    if (receiver->received == 0 && !receiver->is_stream && may_stream(receiver) &&
+        (str_starts_with(bytes, "data:") || str_starts_with(bytes, "event:"))) {
+        start_stream(receiver);
+    }
     receiver->received += bytes.len;
     if (!receiver->is_stream) {
         buffer_append(&receiver->body, str_slice(bytes, 0, REPLY_LIMIT - receiver->body.len));

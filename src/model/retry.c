@@ -120,7 +120,7 @@ void retry_explain_stop(const Target *target, const char *model, const Fault *fa
         error_format(error, ERROR_FAILED, "%s cannot serve %s (%s)%s", place, model, said,
                      fault->status == 404 ? "; check the model's name and the base URL" : "");
     } else {
-        error_format(error, ERROR_INCOMPLETE, "%s asks us to wait %.0f s before calling %s (%s)",
+        error_format(error, ERROR_INCOMPLETE, "%s asks us to wait %.6g s before calling %s (%s)",
                      place, fault->wait, model, said);
     }
 }

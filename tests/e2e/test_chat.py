@@ -219,3 +219,24 @@ def test_plain_completions(assay):
     body = {"choices": [choice]}
     result = call_mock(assay, lambda _: body, "openai-completions/base", next_token=True)
     assert result.reply["next_tokens"] == {" B": -1}
+
+
+def events(*bodies):
+    return "".join(f"data: {json.dumps(body)}\n\n" for body in bodies) + "data: [DONE]\n\n"
+
+
+@both_ways
+@pytest.mark.parametrize(
+    "body",
+    [
+        "\ufeff" + json.dumps(chat_reply("Apple")),
+        events(chat_chunk({"content": "Apple"})),
+        events(chat_reply("Apple")),
+        events(chat_chunk({"content": "Apple"}), chat_reply("Apple")),
+    ],
+    ids=["byte-order mark", "unlabelled stream", "message for delta", "message after deltas"],
+)
+def test_a_sloppy_reply_is_read_and_not_paid_for_again(assay, stream, body):
+    response = Response(200, body, {"Content-Type": "application/json"})
+    result = call_mock(assay, lambda _: response, stream=stream)
+    assert (result.reply["text"], len(result.requests)) == ("Apple", 1)

@@ -94,6 +94,12 @@ static void absorb_choice(Assembly *assembly, const json_t *piece) {
     json_t *choices = assembly_array(assembly, assembly->root, "choices");
     json_t *choice = assembly_item(assembly, choices, 0);
     json_t *delta = json_object_get(piece, "delta");
+    // Some servers put the text under `message` instead; others repeat the deltas there.
+    if (json_is_object(delta)) {
+        assembly_set(assembly, choice, "has_deltas", json_true());
+    } else if (!json_object_get(choice, "has_deltas")) {
+        delta = json_object_get(piece, "message");
+    }
     if (json_is_object(delta)) {
         absorb_delta(assembly, assembly_object(assembly, choice, "message"), delta);
     }
