@@ -1,5 +1,8 @@
 #include "model/secrets.h"
 
+#include <ctype.h>
+#include <stdio.h>
+
 #include "base/buffer.h"
 
 enum { SHORTEST_IN_MESSAGES = 4, SHORTEST_IN_WORDS = 12 };
@@ -19,16 +22,60 @@ bool secrets_add(Secrets *secrets, Str value, Error *error) {
     return true;
 }
 
+// How many bytes at the start of `text` spell `character`, plainly or as JSON or a URL escapes it.
+static size_t spelling_length(Str text, char character) {
+    if (!isalnum((unsigned char)character)) {
+        char escapes[3][8] = {{'\\', character}};
+        (void)snprintf(escapes[1], sizeof escapes[1], "%%%02x", (unsigned char)character);
+        (void)snprintf(escapes[2], sizeof escapes[2], "\\u%04x", (unsigned char)character);
+        for (size_t i = 0; i < COUNT_OF(escapes); i++) {
+            Str escape = str_from(escapes[i]);
+            if (str_equal_nocase(str_slice(text, 0, escape.len), escape)) {
+                return escape.len;
+            }
+        }
+    }
+    return text.len > 0 && text.ptr[0] == character;
+}
+
+// 0 unless `text` starts with the secret.
+static size_t secret_length(Str text, Str secret) {
+    if (str_equal(str_slice(text, 0, secret.len), secret)) {
+        return secret.len;
+    }
+    size_t length = 0;
+    for (size_t i = 0; i < secret.len; i++) {
+        size_t more = spelling_length(str_after(text, length), secret.ptr[i]);
+        if (more == 0) {
+            return 0;
+        }
+        length += more;
+    }
+    return length;
+}
+
+static size_t find(Str text, Str secret, size_t *length) {
+    for (size_t at = 0; at < text.len; at++) {
+        char byte = text.ptr[at];
+        bool may_start = byte == secret.ptr[0] || byte == '\\' || byte == '%';
+        if (may_start && (*length = secret_length(str_after(text, at), secret)) > 0) {
+            return at;
+        }
+    }
+    return STR_NOT_FOUND;
+}
+
 static Str replace(Str text, Str secret, Arena *arena) {
-    size_t at = str_find(text, secret);
+    size_t length = 0;
+    size_t at = find(text, secret, &length);
     if (at == STR_NOT_FOUND) {
         return text;
     }
     Buffer out = {0};
-    for (; at != STR_NOT_FOUND; at = str_find(text, secret)) {
+    for (; at != STR_NOT_FOUND; at = find(text, secret, &length)) {
         buffer_append(&out, str_slice(text, 0, at));
         buffer_append(&out, STR("[redacted]"));
-        text = str_after(text, at + secret.len);
+        text = str_after(text, at + length);
     }
     buffer_append(&out, text);
     arena->failed |= out.failed;

@@ -240,3 +240,10 @@ def test_a_sloppy_reply_is_read_and_not_paid_for_again(assay, stream, body):
     response = Response(200, body, {"Content-Type": "application/json"})
     result = call_mock(assay, lambda _: response, stream=stream)
     assert (result.reply["text"], len(result.requests)) == ("Apple", 1)
+
+
+@pytest.mark.parametrize("echo", ["/ab+cd/efgh=", r"\/ab\u002Bcd\/efgh=", "%2Fab%2bcd%2Fefgh%3D"])
+def test_an_echoed_key_is_redacted_however_it_is_escaped(assay, echo):
+    env = {"OPENAI_API_KEY": "/ab+cd/efgh="}
+    result = call_mock(assay, lambda _: Response(400, f"Bad {echo}."), env=env)
+    assert result.reply["reason"] == "HTTP 400: Bad [redacted]."
