@@ -122,11 +122,8 @@ static void put_messages(JsonWriter *json, const Request *request) {
 static void put_tools(JsonWriter *json, const Request *request) {
     json_begin_array(json, "tools");
     for (size_t i = 0; i < request->tool_count; i++) {
-        const Tool *tool = &request->tools[i];
         json_begin_object(json, NULL);
-        json_put_text(json, "name", tool->name);
-        json_put_text(json, "description", tool->description ? tool->description : "");
-        json_put_encoded(json, "input_schema", str_from(tool->parameters));
+        dialect_put_tool_fields(json, &request->tools[i], "input_schema");
         json_end_object(json);
     }
     json_end_array(json);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/dialects/common.h"
+
 const Dialect chat_dialect = {
     .prepare = chat_prepare,
     .route = chat_route,
@@ -84,13 +86,10 @@ static void put_messages(JsonWriter *json, const Request *request) {
 static void put_tools(JsonWriter *json, const Request *request) {
     json_begin_array(json, "tools");
     for (size_t i = 0; i < request->tool_count; i++) {
-        const Tool *tool = &request->tools[i];
         json_begin_object(json, NULL);
         json_put_text(json, "type", "function");
         json_begin_object(json, "function");
-        json_put_text(json, "name", tool->name);
-        json_put_text(json, "description", tool->description ? tool->description : "");
-        json_put_encoded(json, "parameters", str_from(tool->parameters));
+        dialect_put_tool_fields(json, &request->tools[i], "parameters");
         json_end_object(json);
         json_end_object(json);
     }

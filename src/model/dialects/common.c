@@ -52,6 +52,12 @@ void dialect_append_name(Buffer *url, Str name) {
     }
 }
 
+void dialect_put_tool_fields(JsonWriter *json, const Tool *tool, const char *schema_key) {
+    json_put_text(json, "name", tool->name);
+    json_put_text(json, "description", tool->description ? tool->description : "");
+    json_put_encoded(json, schema_key, str_from(tool->parameters));
+}
+
 void dialect_put_arguments(JsonWriter *json, const char *key, const ToolCall *call) {
     Error not_json;
     json_t *arguments = json_parse(call->arguments, &not_json);

@@ -1,4 +1,4 @@
-// What the dialects that are not built on Chat Completions have in common.
+// What the dialects have in common.
 #ifndef ASSAY_MODEL_DIALECTS_COMMON_H
 #define ASSAY_MODEL_DIALECTS_COMMON_H
 
@@ -23,6 +23,8 @@ void dialect_trim_base(Target *target, const char *suffix);
 // Appends a name to a URL, with all but its slashes percent-encoded.
 void dialect_append_name(Buffer *url, Str name);
 
+// Writes a tool's name, description and schema into the object that is open.
+void dialect_put_tool_fields(JsonWriter *json, const Tool *tool, const char *schema_key);
 // Writes a call's arguments for an API that takes nothing but an object.
 void dialect_put_arguments(JsonWriter *json, const char *key, const ToolCall *call);
 // The index after the tool results that start at `first`.

@@ -107,12 +107,9 @@ static void put_tools(JsonWriter *json, const Request *request) {
     json_begin_object(json, NULL);
     json_begin_array(json, "functionDeclarations");
     for (size_t i = 0; i < request->tool_count; i++) {
-        const Tool *tool = &request->tools[i];
         json_begin_object(json, NULL);
-        json_put_text(json, "name", tool->name);
-        json_put_text(json, "description", tool->description ? tool->description : "");
         // `parameters` takes only a part of JSON Schema.
-        json_put_encoded(json, "parametersJsonSchema", str_from(tool->parameters));
+        dialect_put_tool_fields(json, &request->tools[i], "parametersJsonSchema");
         json_end_object(json);
     }
     json_end_array(json);

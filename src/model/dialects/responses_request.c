@@ -62,12 +62,9 @@ static void put_input(JsonWriter *json, const Request *request) {
 static void put_tools(JsonWriter *json, const Request *request) {
     json_begin_array(json, "tools");
     for (size_t i = 0; i < request->tool_count; i++) {
-        const Tool *tool = &request->tools[i];
         json_begin_object(json, NULL);
         json_put_text(json, "type", "function");
-        json_put_text(json, "name", tool->name);
-        json_put_text(json, "description", tool->description ? tool->description : "");
-        json_put_encoded(json, "parameters", str_from(tool->parameters));
+        dialect_put_tool_fields(json, &request->tools[i], "parameters");
         // Left unsaid, this API alone would make every optional argument required.
         json_put_bool(json, "strict", false);
         json_end_object(json);
