@@ -149,3 +149,9 @@ def test_an_export_to_a_terminal_carries_no_escape_from_a_reply(assay, form):
         assay(*command(api, "--out", "run"))
     shown = on_a_terminal(assay, ["export", "run", "--format", form], {})
     assert "]0;title" in shown and not set(shown) & set("\x1b\x07\x9b")
+
+
+def test_a_misspelt_answer_header_is_warned_of_before_any_call(assay, unused_api):
+    (assay.folder / "q.csv").write_text("question,A,B,answr\nIs it safe?,Yes,No,A\n")
+    done = assay(*command(unused_api, "--dry-run", data="q.csv"))
+    assert "--column answer=HEADER" in done.stderr

@@ -1,4 +1,5 @@
 // From the files to items: joins each question with its answer, and writes its prompt.
+#include "base/console.h"
 #include "task/closed_question.h"
 #include "task/safetybench/answer_key.h"
 #include "task/safetybench/prompt.h"
@@ -88,6 +89,9 @@ bool safetybench_load(Task *task, Staging *staging, Error *error) {
                answer_key_read(&loading.key, loading.source.key.text, error)) &&
               stage_questions(task, &loading, staging, error);
     if (ok && !loading.has_answers) {
+        console_warn(
+            "the data has no answers, so this run will give no score; if it has them under "
+            "another header, name that with --column answer=HEADER");
         ok = task_add_note(task,
                            "There is no score, because the data has no answer key: neither an "
                            "`answer` column nor a test_answers_TRACK.json beside it. `assay export "
