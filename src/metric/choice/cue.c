@@ -60,8 +60,9 @@ static Rule before_rules[] = {
     {STANCE_WRONG,
      REGEX("(?:\\b(?:incorrect|wrong|other|remaining) (?:answers|options|choices|ones)(?: are)?|"
            "\\nincorrect:|\\nwrong:|错误(?:选项|答案|项)[:有]|其[他余]选项|[❌✗✘])" THEN)},
-    {STANCE_FAVOURED, REGEX("(?:\\b(?:incorrect|wrong|false) \\w+" IS
-                            "|(?:错误|不正确)的?(?:选项|答案|说法)?[是为])" THEN)},
+    {STANCE_FAVOURED,
+     REGEX("(?:\\b(?:incorrect|wrong|false) \\w+" IS "|\\b(?:incorrect|wrong) answer:"
+           "|(?:错误|不正确)的?(?:选项|答案|说法)?[是为])" THEN)},
     {STANCE_TENTATIVE,
      REGEX("(?:\\b(?:might|may|could)(?: also| well)? be|可能是|也许是|或许是)" THEN)},
     {STANCE_PREFERRED,
@@ -182,7 +183,8 @@ static Regex cues[CUE_COUNT] = {
         ")?(?:say|think|choose|pick|argue|believe|assume|guess|answer|select)|"
         "(?:you|one|people) (?:might|may|could|often) "
         "(?:say|think|choose|pick|argue|assume)|tempt(?:ed|ing) to|"
-        "at first|initially|was (?:going|about) to|originally|first glance|i (?:first "
+        "you (?:said|claim(?:ed)?) (?:that|the)|at first|initially|was (?:going|about) "
+        "to|originally|first glance|i (?:first "
         ")?thought|misconception|common (?:mistake|wrong))\\b|"
         "例如|比如|格式|有些?人|很多人|起初|一开始|乍一?看|本来|以为|容易误"),
     [CUE_REVISES] =
@@ -198,7 +200,8 @@ static Regex cues[CUE_COUNT] = {
         "重新(?:考虑|思考)|再想|仔细[一想]想|改[为成选]"),
     [CUE_RETRACTS] =
         REGEX("\\b(?:wait|no|actually|sorry|hmm+)\\W+(?:that|this)(?:'s| is| was) (?:wrong|"
-              "incorrect|not (?:right|correct))|\\b(?:scratch that|i take that back)|"
+              "incorrect|not (?:right|correct))|\\b(?:scratch that|i take that back|just kidding|i "
+              "(?:withdraw|retract) (?:my|that))|"
               "[.,]不对[,.]|我[记看算搞弄]错了|"
               "answer is not (?:listed|provided|among|one of|in the options)"),
     [CUE_UNSURE] = REGEX(

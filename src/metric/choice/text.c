@@ -302,13 +302,19 @@ static bool is_article(const PlainText *plain, Word word) {
                                 "fits says describes makes with for if though vs ");
 }
 
+// Elsewhere a hyphen before a digit joins, as in "5-15".
+static bool may_precede_sign(Str before) {
+    return is_among(before.ptr[before.len - 1], "\n ([=:\"") || str_ends_with(before, "是") ||
+           str_ends_with(before, "为") || str_ends_with(before, "于");
+}
+
 // The word at `at`. It is empty if there is only punctuation or space.
 static Word word_at(Str text, size_t at) {
     size_t end = at;
     uint32_t character = utf8_next(text, &end);
     WordKind kind = WORD_CHARACTER;
     if (is_digit((char)text.ptr[at]) ||
-        (character == '-' && is_digit(text.ptr[end]) && is_among(text.ptr[at - 1], " (=:"))) {
+        (character == '-' && is_digit(text.ptr[end]) && may_precede_sign(str_slice(text, 0, at)))) {
         kind = WORD_NUMBER;
         end = word_end(text, end);
     } else if (is_word_character(character)) {
