@@ -11,8 +11,17 @@
 enum { LONGEST = 3400, NEVER = -1000000 };
 enum { PAIR, X, Y, ENDINGS };
 
+// The plain tables are only the oracle, and would take most of the sanitizers' time.
+#define ORACLE __attribute__((no_sanitize("address", "undefined")))
+
+#ifdef __SANITIZE_ADDRESS__
+enum { ROUNDS = 300 };
+#else
+enum { ROUNDS = 1500 };
+#endif
+
 // The first of the best, with what each ending would cost.
-static Alignment best_of(const Alignment *cell, int pair_cost, int x_cost, int y_cost) {
+ORACLE static Alignment best_of(const Alignment *cell, int pair_cost, int x_cost, int y_cost) {
     const int costs[ENDINGS] = {pair_cost, x_cost, y_cost};
     size_t best = PAIR;
     for (size_t i = X; i < ENDINGS; i++) {
@@ -21,11 +30,11 @@ static Alignment best_of(const Alignment *cell, int pair_cost, int x_cost, int y
     return (Alignment){cell[best].score - costs[best], cell[best].matches, cell[best].length + 1};
 }
 
-static int pair_score(char a, char b, AlignScheme scheme) {
+ORACLE static int pair_score(char a, char b, AlignScheme scheme) {
     return scheme == ALIGN_PROTEIN ? BLOSUM45[amino_code(a)][amino_code(b)] : 2 * (a == b) - 1;
 }
 
-static Alignment align_plainly(Str a, Str b, AlignScheme scheme) {
+ORACLE static Alignment align_plainly(Str a, Str b, AlignScheme scheme) {
     static Alignment rows[2][LONGEST + 1][ENDINGS];
     const Alignment never = {.score = NEVER};
     int open = scheme == ALIGN_GENE ? 2 : 11;
@@ -47,7 +56,7 @@ static Alignment align_plainly(Str a, Str b, AlignScheme scheme) {
     return best;
 }
 
-static size_t subsequence_plainly(Str a, Str b) {
+ORACLE static size_t subsequence_plainly(Str a, Str b) {
     size_t row[LONGEST + 1] = {0};
     for (size_t i = 0; i < a.len; i++) {
         size_t diagonal = 0;
@@ -95,7 +104,7 @@ static void check_random_pair(Random *random, AlignScheme scheme, size_t first_l
 
 TEST(both_kernels_agree_with_the_full_table) {
     Random random = {6};
-    for (size_t round = 0; round < 1500; round++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
         size_t longest = round % 10 == 0 ? 600 : 80;
         size_t first_length = random_below(&random, longest);
         check_random_pair(&random, random_below(&random, 2) ? ALIGN_GENE : ALIGN_PROTEIN,
