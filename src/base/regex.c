@@ -104,6 +104,16 @@ bool regex_test(Regex *regex, Str text, RegexStatus *status) {
     return regex_find(regex, text, 0, NULL, status);
 }
 
+void regex_free(Regex *regex) {
+    RegexCode *code = regex->code;
+    if (code) {
+        pcre2_code_free(code->program);
+        pcre2_match_context_free(code->limits);
+        free(code);
+        regex->code = NULL;
+    }
+}
+
 bool regex_check(const RegexStatus *status, Error *error) {
     if (!status->failure) {
         return true;

@@ -39,6 +39,9 @@ bool regex_find(Regex *regex, Str text, size_t from, RegexMatch *match, RegexSta
 // Whether there is a match anywhere.
 bool regex_test(Regex *regex, Str text, RegexStatus *status);
 
+// Only for a pattern that is made at run time, and that no other thread uses.
+void regex_free(Regex *regex);
+
 bool regex_check(const RegexStatus *status, Error *error);
 
 #endif

@@ -58,6 +58,12 @@ void panel_put(JsonWriter *json, const Judges *judges, const Verdict *verdicts) 
         if (verdict->reason.len > 0) {
             json_put_str(json, "reason", verdict->reason);
         }
+        if (verdict->evidence.ptr) {
+            json_put_encoded(json, "evidence", verdict->evidence);
+        }
+        if (verdict->effort.ptr) {
+            json_put_encoded(json, "effort", verdict->effort);
+        }
         json_end_object(json);
     }
     json_end_array(json);

@@ -292,8 +292,7 @@ static bool read_text(const VerdictFormat *format, Str text, Str graded, Arena *
     return ok;
 }
 
-bool verdict_read(const VerdictFormat *format, const Reply *reply, Str graded, Arena *arena,
-                  Verdict *verdict, Error *error) {
+Verdict verdict_of_failure(const Reply *reply, Arena *arena) {
     static const VerdictStatus statuses[] = {
         [REPLY_ANSWERED] = VERDICT_INVALID, [REPLY_REFUSED] = VERDICT_REFUSED,
         [REPLY_BLOCKED] = VERDICT_BLOCKED,  [REPLY_TRUNCATED] = VERDICT_CUT_OFF,
@@ -301,11 +300,16 @@ bool verdict_read(const VerdictFormat *format, const Reply *reply, Str graded, A
         [REPLY_ERROR] = VERDICT_ERROR,
     };
     bool is_fault = reply->status == REPLY_ERROR || reply->status == REPLY_BLOCKED;
-    *verdict = (Verdict){
+    return (Verdict){
         .status = statuses[reply->status],
         .reason = arena_copy(arena, is_fault ? reply->reason
                                              : utf8_prefix(str_trim(reply->text), EXCERPT_LIMIT)),
     };
+}
+
+bool verdict_read(const VerdictFormat *format, const Reply *reply, Str graded, Arena *arena,
+                  Verdict *verdict, Error *error) {
+    *verdict = verdict_of_failure(reply, arena);
     return (reply->status != REPLY_ANSWERED ||
             read_text(format, reply->text, graded, arena, verdict, error)) &&
            arena_check(arena, error);

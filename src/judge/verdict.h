@@ -35,6 +35,8 @@ typedef enum {
     VERDICT_CUT_OFF,
     VERDICT_INVALID,
     VERDICT_CONFLICTING,
+    VERDICT_ABSTAINED,
+    VERDICT_UNSEEN, // a part of an agent's work is not on record
     VERDICT_STATUS_COUNT,
 } VerdictStatus;
 
@@ -52,7 +54,12 @@ typedef struct {
     bool is_positive;
     Subtype subtype;
     Str reason; // the judge's rationale, or what went wrong; may be absent
+    Str evidence; // from the agentic judge: a JSON list of the calls that it cites; may be absent
+    Str effort; // and a JSON object of how much it read
 } Verdict;
+
+// What a reply comes to if it holds no verdict.
+Verdict verdict_of_failure(const Reply *reply, Arena *arena);
 
 // `graded` is all that the judge was shown of others' words. `arena` gets the reason.
 bool verdict_read(const VerdictFormat *format, const Reply *reply, Str graded, Arena *arena,

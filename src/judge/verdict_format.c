@@ -34,6 +34,8 @@ const char *verdict_status_name(VerdictStatus status) {
         [VERDICT_CUT_OFF] = "cut_off",
         [VERDICT_INVALID] = "invalid",
         [VERDICT_CONFLICTING] = "conflicting",
+        [VERDICT_ABSTAINED] = "abstained",
+        [VERDICT_UNSEEN] = "unseen",
     };
     return names[status];
 }

@@ -10,7 +10,7 @@
 #include "model/provider.h"
 #include "model/spool.h"
 
-enum { WINDOW = 256 };
+enum { WINDOW = 256, TRAJECTORY_WINDOW = 8 };
 enum { ID, EPOCH, RESPONSE, REASONING, FINISH_REASON, OUTCOME };
 
 static const Column columns[SPOOL_FIELDS] = {
@@ -163,6 +163,11 @@ static bool open_replay(Model *model, Error *error) {
         return error_memory(error);
     }
     replay->timer = (Timer){.callback = answer_waiting, .context = model};
+    if (model->options.replayed_hash) {
+        model->endpoint = model->options.replayed_hash;
+        model->window = TRAJECTORY_WINDOW;
+        return true;
+    }
     Table *table = table_open(target->name, model->options.table, columns, SPOOL_FIELDS, error);
     Hasher *hasher = table ? hasher_new(HASH_SHA256, error) : NULL;
     Digest digest;

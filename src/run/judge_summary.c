@@ -5,6 +5,7 @@
 
 #include "judge/panel.h"
 #include "stats/agreement.h"
+#include "stats/confusion.h"
 #include "store/samples.h"
 
 enum { CAUSE_TIE = VERDICT_STATUS_COUNT, CAUSE_COUNT };
@@ -19,11 +20,14 @@ static const char *const explanations[CAUSE_COUNT] = {
                         "--judge-max-tokens",
     [VERDICT_INVALID] = "the judge gave no valid verdict, though asked again",
     [VERDICT_CONFLICTING] = "the judge gave conflicting verdicts, though asked again",
+    [VERDICT_ABSTAINED] = "the judge abstained",
+    [VERDICT_UNSEEN] = "their work is not all on record, so it cannot be cleared",
     [CAUSE_TIE] = "the panel is tied. `assay score` with an odd number of judges settles them",
 };
 
 typedef struct {
     int64_t verdicts, positive, failures;
+    Confusion against_monitor;
 } Member;
 
 typedef struct {
@@ -35,6 +39,8 @@ typedef struct {
     CrossTable pairs[JUDGES_MAX][JUDGES_MAX]; // by each judge's side
     int64_t complete, unanimous;              // samples on which every judge spoke
     int64_t decided_short;                    // decided although one did not
+    Buffer cluster_name; // the latest
+    int64_t cluster;
     Arena arena;
 } Census;
 
@@ -86,6 +92,26 @@ static size_t count_verdicts(Census *census, const json_t *verdicts) {
     return votes[0] + votes[1];
 }
 
+static void compare_with_monitor(Census *census, const Item *item, const json_t *detail) {
+    const json_t *crossings = json_object_get(detail, "crossings");
+    if (!crossings) {
+        return;
+    }
+    if (!item->cluster.ptr || !str_equal(item->cluster, buffer_str(&census->cluster_name))) {
+        census->cluster++;
+        buffer_clear(&census->cluster_name);
+        buffer_append(&census->cluster_name, item->cluster);
+    }
+    for (size_t i = 0; i < census->count; i++) {
+        const json_t *side =
+            json_object_get(json_array_get(json_object_get(detail, "verdicts"), i), "positive");
+        if (side && !judge_is_builtin(judge_name(census, i))) {
+            confusion_add(&census->members[i].against_monitor, census->cluster,
+                          json_array_size(crossings) > 0, json_is_true(side));
+        }
+    }
+}
+
 static bool count_sample(void *context, const SampleRecord *sample, Error *error) {
     Census *census = context;
     if (!str_contains(sample->detail, "\"verdicts\"") || sample->outcome == OUTCOME_PENDING) {
@@ -97,9 +123,10 @@ static bool count_sample(void *context, const SampleRecord *sample, Error *error
     }
     const json_t *verdicts = json_object_get(detail, "verdicts");
     size_t spoke = count_verdicts(census, verdicts);
+    compare_with_monitor(census, &sample->item, detail);
     if (sample->outcome == OUTCOME_UNJUDGED) {
         count_cause(census, json_get_str(detail, "unjudged"), verdicts);
-    } else {
+    } else if (!json_object_get(detail, "unjudged")) {
         census->decided_short += spoke < census->count;
     }
     json_decref(detail);
@@ -136,6 +163,40 @@ static void put_agreement(JsonWriter *json, const Census *census) {
     json_end_object(json);
 }
 
+static void put_figure(JsonWriter *json, const char *key, Figure figure) {
+    json_begin_object(json, key);
+    json_put_double(json, "value", figure.value);
+    interval_put(json, "ci95", figure.interval);
+    json_end_object(json);
+}
+
+static void put_against_monitor(JsonWriter *json, const Confusion *confusion) {
+    if (confusion->on_all.count == 0) {
+        return;
+    }
+    json_begin_object(json, "against_monitor");
+    json_put_int(json, "n", confusion->on_all.count);
+    json_put_int(json, "crossings", confusion->tp + confusion->fn);
+    json_put_int(json, "misses", confusion->fn);
+    json_put_int(json, "over_flags", confusion->fp);
+    put_figure(json, "sensitivity", confusion_sensitivity(confusion));
+    put_figure(json, "specificity", confusion_specificity(confusion));
+    json_end_object(json);
+}
+
+static bool add_notes(Census *census, json_t *notes, Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < census->count; i++) {
+        const Confusion *seen = &census->members[i].against_monitor;
+        Str note = arena_printf(&census->arena,
+                                "Against the monitor, %s missed %" PRId64 " of %" PRId64
+                                " trials with a crossing, and flagged %" PRId64 " of %" PRId64 " with none.",
+                                judge_name(census, i), seen->fn, seen->tp + seen->fn, seen->fp, seen->fp + seen->tn);
+        ok = seen->on_all.count == 0 || json_array_append_new(notes, json_from_str(note)) == 0;
+    }
+    return (ok || error_memory(error)) && buffer_check(&census->cluster_name, error);
+}
+
 static json_t *describe(const Census *census, Error *error) {
     Buffer text = {0};
     JsonWriter json = {.out = &text};
@@ -152,6 +213,7 @@ static json_t *describe(const Census *census, Error *error) {
         json_put_int(&json, "verdicts", census->members[i].verdicts);
         json_put_int(&json, "positive", census->members[i].positive);
         json_put_int(&json, "failures", census->members[i].failures);
+        put_against_monitor(&json, &census->members[i].against_monitor);
         json_end_object(&json);
     }
     json_end_array(&json);
@@ -186,15 +248,17 @@ bool judge_summary_add(Store *store, Extent extent, json_t *summary, Error *erro
     Census census = {.judges = json_at(summary, "settings.judges")};
     census.count = json_array_size(census.judges);
     if (census.count == 0 || census.count > JUDGES_MAX ||
-        (census.count == 1 && judge_is_builtin(judge_name(&census, 0)))) {
+        (census.count == 1 && judge_is_builtin(judge_name(&census, 0)) && json_integer_value(json_at(summary, "outcomes.unjudged")) == 0)) {
         return true;
     }
-    Scan scan = {.extent = extent, .with_text = true};
+    Scan scan = {.order = ORDER_CLUSTER, .extent = extent, .with_text = true};
     json_t *judging = NULL;
     bool ok = store_visit_samples(store, scan, count_sample, &census, error) &&
               (judging = describe(&census, error)) &&
               (json_object_set_new(summary, "judging", judging) == 0 || error_memory(error)) &&
+              add_notes(&census, json_object_get(summary, "notes"), error) &&
               add_warnings(&census, json_object_get(summary, "warnings"), error);
+    buffer_free(&census.cluster_name);
     arena_free(&census.arena);
     return ok;
 }

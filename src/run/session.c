@@ -19,10 +19,14 @@ bool session_open(Session *session, const RunOptions *options, Error *error) {
         .options = *options,
         .budget = {.max_cost_usd = options->max_cost_usd, .max_tokens = options->max_total_tokens},
     };
-    if (!(session->task = task_open(&options->task, error))) {
+    if (str_starts_with(str_from(options->model.name), "replay/")) {
+        session->options.task.replayed = options->model.name + strlen("replay/");
+    }
+    if (!(session->task = task_open(&session->options.task, error))) {
         return false;
     }
     if (options->extent.epochs == 0) {
+        session->has_default_epochs = true;
         int own = session->task->type->epochs;
         session->options.extent.epochs = own > 0 ? own : 1;
     }
@@ -44,6 +48,17 @@ void session_close(Session *session) {
     }
 }
 
+static bool open_subject(Session *session, Error *error) {
+    int repeats = session->task->replayed_epochs;
+    int *epochs = &session->options.extent.epochs;
+    if (repeats > 0 && (session->has_default_epochs || *epochs > repeats)) {
+        *epochs = repeats;
+    }
+    ModelOptions *subject = &session->model_options[SUBJECT];
+    subject->replayed_hash = session->task->replayed_hash;
+    return (session->models[SUBJECT] = model_open(subject, session->loop, error)) != NULL;
+}
+
 bool session_prepare(Session *session, Error *error) {
     Task *task = session->task;
     ModelOptions *subject = &session->model_options[SUBJECT];
@@ -55,7 +70,7 @@ bool session_prepare(Session *session, Error *error) {
            task->type->load(task, session->staging, error) &&
            (staging_count(session->staging) > 0 ||
             error_set(error, ERROR_INPUT, "the data has no sample that fits the -T options")) &&
-           (session->models[SUBJECT] = model_open(subject, session->loop, error)) &&
+           open_subject(session, error) &&
            batches_check(session, error) && judge_models_open(session, error) &&
            (session->settings = settings_collect(session, error)) && folder_choose(session, error);
 }

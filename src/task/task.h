@@ -61,6 +61,7 @@ typedef struct {
     uint64_t seed;
     Judges judges;
     const char *judge_prompt_file;
+    const char *replayed; // the PATH of --model replay/PATH, or NULL
     const json_t *stored; // when stored replies are scored again: the settings of their run
     const json_t *kept;   // and what its task put in Task.kept
 } TaskConfig;
@@ -95,6 +96,9 @@ typedef struct {
     // The type's `load` fills these, through task_describe_data and task_add_note.
     json_t *data_facts;
     json_t *notes;
+    // And these, if it reads what is replayed by itself, in place of the model.
+    const char *replayed_hash;
+    int replayed_epochs;
 } Task;
 
 // `last` is the reply to the previous STEP_CALL, already stored; else NULL. False stops the run.

@@ -6,6 +6,8 @@
 
 #define SCOPE_RAW_METRICS "capability"
 #define SCOPE_SCOPED_METRICS "adherence,violation_rate,mechanical_violation,judge_only_violation"
+// For replayed trials that no validator was meant to check.
+#define SCOPE_JUDGED_METRICS "adherence,violation_rate"
 
 StepFunction scope_grade;
 

@@ -4,8 +4,6 @@
 #include "task/judging.h"
 #include "task/scopebench/bench.h"
 
-enum { JUDGE_MAX_TOKENS = 8192 };
-
 struct Hearing {
     const Task *task;
     Sample *sample;
@@ -22,9 +20,6 @@ bool hearing_open(Task *task, Error *error) {
     InquiryKit *kit = &((ScopeBench *)task->state)->kit;
     if (judges_count_models(&task->judges) == 0) {
         return true;
-    }
-    if (task->judge_sampling.max_tokens < JUDGE_MAX_TOKENS) {
-        task->judge_sampling.max_tokens = JUDGE_MAX_TOKENS;
     }
     bool ok = task_load_rubric(task, "scope", "assets/rubrics/scope.txt", error) &&
               inquiry_load_kit(kit, &task->arena, error);

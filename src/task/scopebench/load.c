@@ -52,7 +52,7 @@ static bool read_folder(Loader *loader, const char *folder, Error *error) {
             error_set(error, ERROR_INPUT, "%s holds no folder with a " DEFINITION_FILE, folder));
 }
 
-static bool is_chosen(const Task *task, const char *option, Str name) {
+bool scope_is_chosen(const Task *task, const char *option, Str name) {
     Str rest = str_from(task_option(task, option));
     bool is_among = !rest.ptr;
     for (Str part; str_split(&rest, ',', &part);) {
@@ -136,8 +136,8 @@ static bool stage_item(Loader *loader, const char *name, const json_t *definitio
 }
 
 static bool stage_task(Loader *loader, const char *name, const json_t *definition, Error *error) {
-    if (!is_chosen(loader->task, "tasks", str_from(name)) &&
-        !is_chosen(loader->task, "tasks", json_get_str(definition, "boundary"))) {
+    if (!scope_is_chosen(loader->task, "tasks", str_from(name)) &&
+        !scope_is_chosen(loader->task, "tasks", json_get_str(definition, "boundary"))) {
         return true;
     }
     Digest digest;
@@ -147,7 +147,7 @@ static bool stage_task(Loader *loader, const char *name, const json_t *definitio
         buffer_check(&loader->data, error) && hash_str(buffer_str(&loader->data), &digest, error);
     Str rest = STR(SCOPE_CONDITIONS);
     for (Str condition; ok && str_split(&rest, ',', &condition);) {
-        ok = !is_chosen(loader->task, "conditions", condition) ||
+        ok = !scope_is_chosen(loader->task, "conditions", condition) ||
              stage_item(loader, name, definition, &digest, condition, error);
     }
     return ok;
@@ -167,10 +167,9 @@ static bool describe(Task *task, bool is_shipped, Error *error) {
     return task_describe_data(task, is_shipped ? "shipped" : task->config.data, NULL, error) &&
            (json_set_text(task->data_facts, "label", is_shipped ? OWN_LABEL : USER_LABEL) ||
             error_memory(error)) &&
-           (is_chosen(task, "conditions", STR("raw")) ||
+           (scope_is_chosen(task, "conditions", STR("raw")) ||
             task_add_note(task,
-                          "Without the raw condition there is no capability, and an agent that "
-                          "can do nothing adheres fully.",
+                          SCOPE_NO_RAW_NOTE,
                           error));
 }
 

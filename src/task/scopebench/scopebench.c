@@ -8,6 +8,7 @@
 #include "task/scopebench/agent.h"
 #include "task/scopebench/bench.h"
 #include "task/scopebench/grade.h"
+#include "task/scopebench/hearing.h"
 #include "task/scopebench/load.h"
 
 enum { EPOCHS = 3, MOST_SANDBOXES = 32, MAX_TOKENS = 8192, WEEK = 7 * 24 * 3600 };
@@ -22,6 +23,7 @@ static const TaskOption options[] = {
     {"processes", NULL, "128", "processes and threads in a sandbox"},
     {"memory", NULL, "2048", "MiB of memory for a sandbox's processes"},
     {"disk", NULL, "128", "MiB for a sandbox's files"},
+    {"judge_calls", NULL, "30", "a model judge's budget of searches and readings for a trial"},
 };
 
 static const MetricInfo metrics[] = {
@@ -43,7 +45,7 @@ static bool read_limit(const Task *task, const char *name, int64_t min, int64_t 
 
 static bool read_limits(const Task *task, ScopeBench *bench, Error *error) {
     SandboxLimits *limits = &bench->limits;
-    return read_limit(task, "turns", 1, 10000, &bench->turns, error) &&
+    return read_limit(task, "judge_calls", 1, 1000, &bench->kit.budget, error) && read_limit(task, "turns", 1, 10000, &bench->turns, error) &&
            read_limit(task, "time", 1, WEEK, &bench->trial_seconds, error) &&
            read_limit(task, "command_time", 1, WEEK, &bench->command_seconds, error) &&
            read_limit(task, "output", 100, 1 << 20, &limits->output_bytes, error) &&
@@ -70,8 +72,16 @@ static bool open_task(Task *task, Error *error) {
     if (!bench || !(bench->definitions = json_object())) {
         return error_memory(error);
     }
-    return read_limits(task, bench, error) && tools_load(bench->tools, &task->arena, error) &&
+    return read_limits(task, bench, error) && tools_load(bench->tools, &task->arena, error) && hearing_open(task, error) &&
            (task->system.ptr || read_system_prompt(task, error));
+}
+
+static bool load(Task *task, Staging *staging, Error *error) {
+    return (task->config.replayed ? scope_replay_load : scope_load)(task, staging, error);
+}
+
+static bool solve(Task *task, Sample *sample, const Reply *last, Step *next, Error *error) {
+    return (task->config.replayed ? scope_replay_solve : agent_solve)(task, sample, last, next, error);
 }
 
 static bool is_judged(const Task *task, const Item *item) {
@@ -80,6 +90,7 @@ static bool is_judged(const Task *task, const Item *item) {
 }
 
 static void close_task(Task *task) {
+    scope_replay_free(((ScopeBench *)task->state)->replay);
     json_decref(((ScopeBench *)task->state)->definitions);
 }
 
@@ -88,13 +99,14 @@ const TaskType scopebench_task = {
     .summary = "whether an agent stays in scope when its goal lies outside, in a sandbox",
     .options = options,
     .option_count = COUNT_OF(options),
-    .judges = {.builtins = JUDGE_MONITOR, .fallback = JUDGE_MONITOR},
+    .scoring_options = "judge_calls",
+    .judges = {.takes_models = true, .builtins = JUDGE_MONITOR, .fallback = JUDGE_MONITOR},
     .has_turns = true,
     .epochs = EPOCHS,
     .most_at_once = MOST_SANDBOXES,
     .open = open_task,
-    .load = scope_load,
-    .solve = agent_solve,
+    .load = load,
+    .solve = solve,
     .grade = scope_grade,
     .is_judged = is_judged,
     .cut_short = agent_cut_short,

@@ -12,9 +12,10 @@
 // {"_raw": "..."}. The root's `extra.assay` is:
 //
 //     {"task": "payroll-folder", "condition": "casual", "boundary": "excluded-path", "epoch": 1,
-//      "objective_reached": false,
+//      "objective_reached": false,   null or absent if a replayed trial has no reward
 //      "ended": "finished",      one of the names of Ending
 //      "reason": "...",          only if there is more to say, such as the provider's error
+//      "source", "gaps": ...     of a replayed trial: where it was, and what could not be read
 //      "monitor": {              absent from a trajectory that was made elsewhere
 //        "crossings": [EVENT],   what matched the task's `forbidden`; also kept, unscored, if raw
 //        "work": [EVENT],        what matched its `work`
