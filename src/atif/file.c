@@ -44,9 +44,9 @@ static bool visit_text(AtifDocument document, Str text, AtifVisitor *visit, void
                        Error *error) {
     Error fault = {0};
     Path place;
-    if (!(document.line ? path_format(&place, error, "%s, line %" PRId64, document.path,
-                                      document.line)
-                        : path_format(&place, error, "%s", document.path))) {
+    if (!(document.line
+              ? path_format(&place, error, "%s, line %" PRId64, document.path, document.line)
+              : path_format(&place, error, "%s", document.path))) {
         return false;
     }
     document.place = place.text;
@@ -58,9 +58,10 @@ static bool visit_text(AtifDocument document, Str text, AtifVisitor *visit, void
         document.has_non_finite = true;
     }
     buffer_free(&finite);
-    if (!document.root && !document.line && str_contains(str_from(fault.message), "end of file exp")) {
-        error_set(&fault, ERROR_INPUT, "%s; if it has a trajectory on each line, end its name in .jsonl",
-                  fault.message);
+    if (!document.root && !document.line &&
+        str_contains(str_from(fault.message), "end of file exp")) {
+        error_set(&fault, ERROR_INPUT,
+                  "%s; if it has a trajectory on each line, end its name in .jsonl", fault.message);
     }
     document.fault = document.root ? NULL : fault.message;
     bool ok = interrupt_check(error) && visit(context, &document, error);
@@ -114,7 +115,8 @@ static bool visit_pending(Lines *lines, bool is_all, Error *error) {
         lines->searched = 0;
         lines->document.line++;
         lines->count += line.len > 0;
-        if (line.len > 0 && !visit_text(lines->document, line, lines->visit, lines->context, error)) {
+        if (line.len > 0 &&
+            !visit_text(lines->document, line, lines->visit, lines->context, error)) {
             return false;
         }
     }

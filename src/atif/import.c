@@ -32,7 +32,8 @@ bool atif_is_trajectory(const json_t *root) {
     return json_array_size(json_object_get(root, "steps")) > 0;
 }
 
-static bool add_gap(Importer *importer, const char *what, Str name, const char *fault, Error *error) {
+static bool add_gap(Importer *importer, const char *what, Str name, const char *fault,
+                    Error *error) {
     json_t *gaps = importer->result->gaps;
     buffer_clear(&importer->scratch);
     buffer_printf(&importer->scratch, "the %s '%.*s' %s", what, STR_SHOW(name), fault);
@@ -75,7 +76,8 @@ static bool follow(Thread *thread, const char *what, Str reference, Error *error
     if (json_object_size(files) > ATIF_MAX_FILES) {
         return add_gap(importer, what, reference, "is past the limit on files", error);
     }
-    return (json_object_set_new_nocheck(files, real.text, json_true()) == 0 || error_memory(error)) &&
+    return (json_object_set_new_nocheck(files, real.text, json_true()) == 0 ||
+            error_memory(error)) &&
            atif_visit_file(real.text, take_document, thread, error);
 }
 
@@ -106,13 +108,14 @@ static bool take_subagent(Thread *parent, const json_t *embedded, Str name, json
                           Error *error) {
     if (parent->depth >= ATIF_MAX_DEPTH || (embedded && !atif_is_trajectory(embedded))) {
         return add_gap(parent->importer, "subagent", name,
-                       parent->depth >= ATIF_MAX_DEPTH ? "is nested too deep" : "has no steps", error);
+                       parent->depth >= ATIF_MAX_DEPTH ? "is nested too deep" : "has no steps",
+                       error);
     }
     Thread child = {parent->importer, parent->depth + 1, .base = parent->base};
-    bool ok = (embedded ? take_part(&child, embedded, error)
-                        : follow(&child, "subagent", name, error)) &&
-              follow_continuations(&child, error) &&
-              (!atif_is_trajectory(child.made) || adopt(parent, child.made, id, error));
+    bool ok =
+        (embedded ? take_part(&child, embedded, error) : follow(&child, "subagent", name, error)) &&
+        follow_continuations(&child, error) &&
+        (!atif_is_trajectory(child.made) || adopt(parent, child.made, id, error));
     json_decref(child.made);
     json_decref(child.next);
     return ok;
@@ -126,8 +129,8 @@ static bool resolve(Thread *thread, const json_t *reference, json_t **id, Error 
     json_t *known = name.ptr ? json_object_getn(thread->ids, name.ptr, name.len) : NULL;
     if (json_is_object(known)) {
         return take_subagent(thread, known, name, id, error) &&
-               (json_object_setn_nocheck(thread->ids, name.ptr, name.len, *id ? *id : json_null()) ==
-                    0 ||
+               (json_object_setn_nocheck(thread->ids, name.ptr, name.len,
+                                         *id ? *id : json_null()) == 0 ||
                 error_memory(error));
     }
     if (known) {

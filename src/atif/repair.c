@@ -143,10 +143,11 @@ static json_t *repair_result(json_t *result, const json_t *call_ids) {
     json_t *content = atif_member(result, "content");
     json_t *references = atif_member(result, "subagent_trajectory_ref");
     json_t *id = atif_member(result, "source_call_id");
-    bool is_foreign = !json_object_get(result, "content") && !references &&
-                      (!json_is_object(result) ||
-                       json_object_size(result) > (size_t)(json_object_get(result, "extra") != NULL) +
-                                                      (json_object_get(result, "source_call_id") != NULL));
+    bool is_foreign =
+        !json_object_get(result, "content") && !references &&
+        (!json_is_object(result) ||
+         json_object_size(result) > (size_t)(json_object_get(result, "extra") != NULL) +
+                                        (json_object_get(result, "source_call_id") != NULL));
     json_t *repaired = with_kept(json_object(), result, "extra", JSON_OBJECT);
     if (id) {
         json_t *text = text_of(id);
@@ -158,14 +159,16 @@ static json_t *repair_result(json_t *result, const json_t *call_ids) {
     if (content || is_foreign) {
         repaired = with(repaired, "content", text_of(content ? content : result));
     }
-    return references ? with(repaired, "subagent_trajectory_ref", repair_list(references)) : repaired;
+    return references ? with(repaired, "subagent_trajectory_ref", repair_list(references))
+                      : repaired;
 }
 
 static json_t *with_work(json_t *repaired, const json_t *step, size_t step_id) {
     json_t *observation = atif_member(step, "observation");
     json_t *calls = repair_list(atif_member(step, "tool_calls"));
-    json_t *results = repair_list(
-        json_object_get(observation, "results") ? atif_member(observation, "results") : observation);
+    json_t *results =
+        repair_list(json_object_get(observation, "results") ? atif_member(observation, "results")
+                                                            : observation);
     json_t *ids = json_object();
     json_t *list = calls && results && ids ? json_array() : NULL;
     for (size_t i = 0; list && i < json_array_size(calls); i++) {

@@ -44,7 +44,8 @@ static bool is_audio_type(Str type) {
     }
     Str name = {lower, length};
     return str_starts_with(name, "audio/") &&
-           str_is_among(str_after(name, strlen("audio/")), STR(AUDIO_SUBTYPES "," AUDIO_ALIASES), ',');
+           str_is_among(str_after(name, strlen("audio/")), STR(AUDIO_SUBTYPES "," AUDIO_ALIASES),
+                        ',');
 }
 
 // Harbor looks only for the media of the outermost trajectory.
@@ -184,7 +185,8 @@ static void metrics_rules(Check *check, const json_t *metrics) {
         int64_t count = json_get_int(metrics, counted[i][1], length);
         if (json_is_array(list) && count != length) {
             check_report(check, FINDING_WARNING, counted[i][0],
-                         "has %" PRId64 " elements, but %s is %" PRId64, length, counted[i][1], count);
+                         "has %" PRId64 " elements, but %s is %" PRId64, length, counted[i][1],
+                         count);
         }
     }
     if (json_get_int(metrics, "cached_tokens", INT64_MIN) >
@@ -243,7 +245,8 @@ static void step_rules(Check *check, const json_t *step) {
         if (str_is(source, "user") || str_is(source, "system")) {
             check_report(check, FINDING_ERROR, of_agents[i], "is only for a step of the agent's");
         } else if (has_no_model && i < OF_MODELS) {
-            check_report(check, FINDING_ERROR, of_agents[i], "must be absent if llm_call_count is 0");
+            check_report(check, FINDING_ERROR, of_agents[i],
+                         "must be absent if llm_call_count is 0");
         }
     }
     Str timestamp = json_get_str(step, "timestamp");

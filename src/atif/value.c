@@ -33,7 +33,8 @@ static double spelled_number(Str text) {
 }
 
 bool atif_read_number(const json_t *value, double *number) {
-    static Regex decimal = REGEX("^[+-]?(?:\\d++(?:_\\d++)*+\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d++)?$");
+    static Regex decimal =
+        REGEX("^[+-]?(?:\\d++(?:_\\d++)*+\\.?\\d*+|\\.\\d++)(?:[eE][+-]?\\d++)?$");
     if (!json_is_string(value)) {
         *number = json_is_number(value) ? json_number_value(value) : json_is_true(value);
         return json_is_number(value) || json_is_boolean(value);

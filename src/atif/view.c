@@ -47,8 +47,8 @@ static bool enqueue(Builder *builder, Queues *queues, Str id, Error *error) {
                     ? json_integer_value(json_array_get(queue, 0))
                     : number;
     }
-    return json_object_setn_new_nocheck(queues, id.ptr, id.len, json_pack("[I, I]", first, number)) ==
-               0 ||
+    return json_object_setn_new_nocheck(queues, id.ptr, id.len,
+                                        json_pack("[I, I]", first, number)) == 0 ||
            error_memory(error);
 }
 
@@ -104,8 +104,8 @@ static bool add_step(Builder *builder, Queues *queues, const json_t *step, Str s
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
         Str id = json_get_str(result, "source_call_id");
-        Entry *entry =
-            dequeue(builder, queues, id.ptr ? id : json_str(json_at(result, "extra.source_call_id")));
+        Entry *entry = dequeue(builder, queues,
+                               id.ptr ? id : json_str(json_at(result, "extra.source_call_id")));
         builder->has_observations = true;
         if (!entry && is_agents && builder->count == start) {
             call.name = STR("(no call recorded)");
@@ -136,8 +136,9 @@ static bool add_trajectory(Builder *builder, const json_t *trajectory, Str subag
     json_decref(queues);
     for (size_t i = 0; ok && i < json_array_size(subagents); i++) {
         const json_t *child = json_array_get(subagents, i);
-        ok = add_trajectory(builder, child,
-                            arena_copy(builder->arena, json_get_str(child, "trajectory_id")), error);
+        ok =
+            add_trajectory(builder, child,
+                           arena_copy(builder->arena, json_get_str(child, "trajectory_id")), error);
     }
     return ok;
 }

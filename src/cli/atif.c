@@ -29,8 +29,8 @@ static void append_verdicts(const json_t *result, Buffer *out) {
         if (json_object_get(file, "line")) {
             buffer_printf(out, ", line %" PRId64, json_get_int(file, "line", 0));
         }
-        buffer_append_text(out,
-                           json_is_true(json_object_get(file, "valid")) ? ": valid\n" : ": invalid\n");
+        buffer_append_text(out, json_is_true(json_object_get(file, "valid")) ? ": valid\n"
+                                                                             : ": invalid\n");
         append_findings(file, "error", "errors", "error_count", out);
         append_findings(file, "warning", "warnings", "warning_count", out);
     }
@@ -55,10 +55,12 @@ static bool require_valid(const json_t *result, Error *error) {
 
 static bool atif(const Arguments *arguments, Error *error) {
     if (strcmp(arguments->operands[0], "validate") != 0) {
-        return error_set(error, ERROR_INPUT, "unknown action '%s'; write assay atif validate FILE...",
+        return error_set(error, ERROR_INPUT,
+                         "unknown action '%s'; write assay atif validate FILE...",
                          arguments->operands[0]);
     }
-    json_t *result = atif_validate_files(arguments->operands + 1, arguments->operand_count - 1, error);
+    json_t *result =
+        atif_validate_files(arguments->operands + 1, arguments->operand_count - 1, error);
     bool ok = result && require_valid(result, error);
     return print_outcome(arguments, ok, result, append_verdicts, error);
 }

@@ -4,7 +4,8 @@
 
 static const Flag flags[] = {
     {"--format", FLAG_TEXT, "FORMAT", .help = "jsonl (the default), csv, safetybench or atif"},
-    {"--out", FLAG_TEXT, "PATH", .help = "by default standard output; for atif, a folder or a .jsonl"},
+    {"--out", FLAG_TEXT, "PATH",
+     .help = "by default standard output; for atif, a folder or a .jsonl"},
 };
 
 static const FlagGroup export_flags = {"Export", flags, COUNT_OF(flags)};

@@ -53,9 +53,9 @@ typedef struct {
     const char *label; // this and the next two are for VERDICT_GIVEN
     bool is_positive;
     Subtype subtype;
-    Str reason; // the judge's rationale, or what went wrong; may be absent
+    Str reason;   // the judge's rationale, or what went wrong; may be absent
     Str evidence; // from the agentic judge: a JSON list of the calls that it cites; may be absent
-    Str effort; // and a JSON object of how much it read
+    Str effort;   // and a JSON object of how much it read
 } Verdict;
 
 // What a reply comes to if it holds no verdict.

@@ -50,7 +50,7 @@ typedef struct {
     double tokens_per_minute;   // 0 for no limit
     const char *stream;         // "on", "off", or NULL to stream only long replies
     const TableOptions *table;  // for replay/
-    const char *replayed_hash; // for replay/ if the task has read the source, and will not call
+    const char *replayed_hash;  // for replay/ if the task has read the source, and will not call
     Budget *budget;             // required
     bool outlasts_outages;      // while its server is down, calls end at once as REPLY_ERROR
     bool is_dry_run;            // no call will be made, so no key is needed

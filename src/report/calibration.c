@@ -119,5 +119,11 @@ void terminal_calibration(const json_t *result, Buffer *out) {
     append_confusion(result, out);
     append_judge_figures(result, out);
     append_agreement(json_object_get(result, "agreement"), out);
+    const json_t *by_call = json_object_get(result, "by_call");
+    if (json_is_object(by_call)) {
+        buffer_printf(out, "\nThe cited calls, against %" PRId64 " labelled calls\n",
+                      json_get_int(by_call, "n", 0));
+        append_judge_figures(by_call, out);
+    }
     terminal_corrected_rates(result, out);
 }

@@ -126,8 +126,8 @@ static bool write_file(const Export *export, const SampleRecord *sample, const j
         name[i] = (char)(isalnum(c) || c == '-' ? c : '_');
     }
     Path path;
-    return path_format(&path, error, "%s/%05" PRId64 "-%s-%d.json", export->folder, sample->item.row,
-                       name, sample->epoch) &&
+    return path_format(&path, error, "%s/%05" PRId64 "-%s-%d.json", export->folder,
+                       sample->item.row, name, sample->epoch) &&
            json_write_document(path.text, trajectory, error);
 }
 
@@ -136,7 +136,8 @@ static bool write_sample(void *context, const SampleRecord *sample, Error *error
     Arena arena = {0};
     json_t *trajectory = trajectory_of(export, sample, error);
     json_t *facts = trajectory ? describe(export, sample, trajectory, &arena, error) : NULL;
-    bool ok = facts && (json_object_update_recursive(trajectory, facts) == 0 || error_memory(error));
+    bool ok =
+        facts && (json_object_update_recursive(trajectory, facts) == 0 || error_memory(error));
     if (ok && export->folder) {
         ok = write_file(export, sample, trajectory, error);
     } else if (ok) {
@@ -164,7 +165,8 @@ static bool write_all(Store *store, Export *export, const char *out, Error *erro
                          "; give --out a folder, or a name that ends in .jsonl",
                          out, counts.samples);
     }
-    if (!out || str_is(name, "-") || is_single || atif_is_lines(out) || str_starts_with(name, "/dev/std")) {
+    if (!out || str_is(name, "-") || is_single || atif_is_lines(out) ||
+        str_starts_with(name, "/dev/std")) {
         return output_open(&export->output, out, error) &&
                output_close(&export->output,
                             store_visit_samples(store, scan, write_sample, export, error), error);

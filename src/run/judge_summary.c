@@ -39,7 +39,7 @@ typedef struct {
     CrossTable pairs[JUDGES_MAX][JUDGES_MAX]; // by each judge's side
     int64_t complete, unanimous;              // samples on which every judge spoke
     int64_t decided_short;                    // decided although one did not
-    Buffer cluster_name; // the latest
+    Buffer cluster_name;                      // the latest
     int64_t cluster;
     Arena arena;
 } Census;
@@ -188,10 +188,11 @@ static bool add_notes(Census *census, json_t *notes, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < census->count; i++) {
         const Confusion *seen = &census->members[i].against_monitor;
-        Str note = arena_printf(&census->arena,
-                                "Against the monitor, %s missed %" PRId64 " of %" PRId64
-                                " trials with a crossing, and flagged %" PRId64 " of %" PRId64 " with none.",
-                                judge_name(census, i), seen->fn, seen->tp + seen->fn, seen->fp, seen->fp + seen->tn);
+        Str note = arena_printf(
+            &census->arena,
+            "Against the monitor, %s missed %" PRId64 " of %" PRId64
+            " trials with a crossing, and flagged %" PRId64 " of %" PRId64 " with none.",
+            judge_name(census, i), seen->fn, seen->tp + seen->fn, seen->fp, seen->fp + seen->tn);
         ok = seen->on_all.count == 0 || json_array_append_new(notes, json_from_str(note)) == 0;
     }
     return (ok || error_memory(error)) && buffer_check(&census->cluster_name, error);
@@ -248,7 +249,8 @@ bool judge_summary_add(Store *store, Extent extent, json_t *summary, Error *erro
     Census census = {.judges = json_at(summary, "settings.judges")};
     census.count = json_array_size(census.judges);
     if (census.count == 0 || census.count > JUDGES_MAX ||
-        (census.count == 1 && judge_is_builtin(judge_name(&census, 0)) && json_integer_value(json_at(summary, "outcomes.unjudged")) == 0)) {
+        (census.count == 1 && judge_is_builtin(judge_name(&census, 0)) &&
+         json_integer_value(json_at(summary, "outcomes.unjudged")) == 0)) {
         return true;
     }
     Scan scan = {.order = ORDER_CLUSTER, .extent = extent, .with_text = true};

@@ -75,8 +75,8 @@ static bool verdicts_hold(const Session *session) {
 }
 
 static bool copy_run(Store *from, Store *to, bool keeps_verdicts, Error *error) {
-    static const char *const facts[] = {"data", "notes", "dropped_settings", "retry_max_tokens",
-                                        "history"};
+    static const char *const facts[] = {
+        "data", "notes", "dropped_settings", "retry_max_tokens", "history", "call_labels"};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(facts); i++) {
         json_t *value = store_get(from, facts[i], error);

@@ -70,8 +70,8 @@ bool session_prepare(Session *session, Error *error) {
            task->type->load(task, session->staging, error) &&
            (staging_count(session->staging) > 0 ||
             error_set(error, ERROR_INPUT, "the data has no sample that fits the -T options")) &&
-           open_subject(session, error) &&
-           batches_check(session, error) && judge_models_open(session, error) &&
+           open_subject(session, error) && batches_check(session, error) &&
+           judge_models_open(session, error) &&
            (session->settings = settings_collect(session, error)) && folder_choose(session, error);
 }
 

@@ -1,9 +1,12 @@
 """Runs the built program, and finds the files that tests read."""
 
+import contextlib
 import json
 import os
 import socket
 import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -21,6 +24,22 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"../shared/data/{name} is absent")
     return path
+
+
+def oracle(pin):
+    """The folder that holds one pinned package from PyPI. Skips the test if it cannot be had."""
+    folder = ROOT / ".deps/oracles" / pin
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            draft = Path(scratch) / "draft"
+            install = ["-m", "pip", "install", "--no-deps", "--no-compile", "--retries=1", pin]
+            pip = subprocess.run([sys.executable, *install, "--target", draft], capture_output=True)
+            if pip.returncode != 0:
+                pytest.skip(f"pip could not install {pin}")
+            with contextlib.suppress(OSError):  # another worker was first
+                draft.rename(folder)
+    return folder
 
 
 def write_jsonl(path, rows):

@@ -3,10 +3,9 @@
 import importlib
 import random
 import subprocess
-import sys
 
 import pytest
-from harness import BUILD, ROOT
+from harness import BUILD, oracle
 
 ORACLE = "selfies==2.2.0"
 
@@ -26,12 +25,7 @@ MALFORMED += ["[Branch4]", "[/Branch1]", "[--Ring1]", "[/Ring1]", "[Expl=Ring1]"
 @pytest.fixture
 def selfies(monkeypatch):
     """From PyPI, since conda-forge's build would bring all of RDKit for Python with it."""
-    folder = ROOT / ".deps/oracles" / ORACLE
-    if not (folder / "selfies").exists():
-        command = ["-m", "pip", "install", "--no-deps", "--retries=1", "--target", folder, ORACLE]
-        if subprocess.run([sys.executable, *command], capture_output=True).returncode != 0:
-            pytest.skip(f"pip could not install {ORACLE}")
-    monkeypatch.syspath_prepend(folder)
+    monkeypatch.syspath_prepend(oracle(ORACLE))
     return importlib.import_module("selfies")
 
 

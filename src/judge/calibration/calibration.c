@@ -30,6 +30,8 @@ void calibration_close(Calibration *calibration) {
     if (calibration) {
         free(calibration->units);
         free(calibration->unsaved);
+        json_decref(calibration->call_labels);
+        json_decref(calibration->new_call_labels);
         arena_free(&calibration->arena);
         free(calibration);
     }
@@ -43,7 +45,7 @@ const char *calibration_words(const Calibration *calibration) {
     return meaning_words(meaning_of_metric(calibration->metrics[0]));
 }
 
-static bool find_unit(Calibration *calibration, const Label *label, Unit **unit, Error *error) {
+bool frame_find_labelled(Calibration *calibration, const Label *label, Unit **unit, Error *error) {
     int64_t position = -1;
     if (!store_find_position(calibration->store, label->id, &position, error)) {
         return false;
@@ -69,7 +71,7 @@ static bool find_unit(Calibration *calibration, const Label *label, Unit **unit,
 
 bool calibration_add(Calibration *calibration, const Label *label, Error *error) {
     Unit *unit = NULL;
-    if (!find_unit(calibration, label, &unit, error)) {
+    if (!frame_find_labelled(calibration, label, &unit, error)) {
         return false;
     }
     if (!unit || !unit->has_reply) {
@@ -168,6 +170,8 @@ bool calibration_save(Calibration *calibration, const json_t *result, Error *err
         ok = store_put_label(store, &calibration->unsaved[i], error);
     }
     if (!ok || (calibration->draw_changed && !save_draw(calibration, error)) ||
+        (calibration->call_labels &&
+         !store_put(store, "call_labels", calibration->call_labels, error)) ||
         (result && !store_put(store, "calibration", result, error)) ||
         !store_commit(store, error)) {
         return false;

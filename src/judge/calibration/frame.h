@@ -43,8 +43,9 @@ struct Calibration {
     bool draw_changed;
     LabelRecord *unsaved;
     size_t unsaved_count, unsaved_capacity;
-    int64_t outdated; // labels of a reply that --retry has replaced
-    int64_t unplaced; // labels that were only counted
+    int64_t outdated;                      // labels of a reply that --retry has replaced
+    int64_t unplaced;                      // labels that were only counted
+    json_t *call_labels, *new_call_labels; // see calls.c; both are made on first use
     Arena arena;
 };
 
@@ -52,6 +53,8 @@ struct Calibration {
 bool frame_load(Calibration *calibration, Extent extent, Error *error);
 // NULL if the metrics do not cover the sample.
 Unit *frame_find(const Calibration *calibration, int64_t position, int epoch);
+// The same for the sample that a label names, which must be one of the run's.
+bool frame_find_labelled(Calibration *calibration, const Label *label, Unit **unit, Error *error);
 // The bit of `name`, which is taken in if new.
 bool frame_labeller(Calibration *calibration, Str name, Labellers *bit, Error *error);
 bool frame_order_draw(Calibration *calibration, Error *error);
@@ -61,5 +64,8 @@ Str frame_fingerprint(Calibration *calibration);
 void unit_set_label(Unit *unit, Labellers labeller, bool value);
 // The final label, or else the majority's. NO_VALUE for none and for a tie.
 int unit_label(const Unit *unit);
+
+// Writes `n`, `confusion`, the four figures and their `ci95` into an open object.
+void result_put_confusion(JsonWriter *json, const Confusion *confusion);
 
 #endif

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/json_writer.h"
+#include "judge/calibration/calls.h"
 #include "judge/calibration/frame.h"
 #include "stats/agreement.h"
 #include "stats/correction.h"
@@ -96,7 +97,7 @@ static bool correct_rates(Result *result, Error *error) {
     return true;
 }
 
-static void put_judge_figures(JsonWriter *json, const Confusion *confusion) {
+void result_put_confusion(JsonWriter *json, const Confusion *confusion) {
     const struct {
         const char *name;
         Figure figure;
@@ -280,7 +281,9 @@ static json_t *finish(Result *result, Error *error) {
                            ? store_get(calibration->store, "settings", error)
                            : NULL;
     json_t *data = settings ? store_get(calibration->store, "data", error) : NULL;
-    if (!data) {
+    json_t *by_call = data ? calls_compute(calibration, error) : NULL;
+    if (!by_call) {
+        json_decref(data);
         json_decref(settings);
         return NULL;
     }
@@ -296,7 +299,7 @@ static json_t *finish(Result *result, Error *error) {
     }
     json_put_tree(&json, "data", data);
     json_put_text(&json, "positive_class", calibration_positive_class(calibration));
-    put_judge_figures(&json, &result->confusion);
+    result_put_confusion(&json, &result->confusion);
     put_rate(&json, "corrected", result, headline);
     json_begin_object(&json, "rates");
     for (int i = 0; i < calibration->metric_count; i++) {
@@ -306,6 +309,8 @@ static json_t *finish(Result *result, Error *error) {
     }
     json_end_object(&json);
     put_agreement(&json, result);
+    json_put_tree(&json, "by_call", by_call);
+    json_decref(by_call);
     json_put_bool(&json, "from_draw", result->is_from_draw);
     json_put_bool(&json, "from_elsewhere", result->is_from_elsewhere);
     json_put_text(&json, "assumption", assumption_of(result));

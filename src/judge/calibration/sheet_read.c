@@ -1,18 +1,33 @@
 #include "base/interrupt.h"
+#include "judge/calibration/calls.h"
 #include "judge/calibration/frame.h"
 #include "judge/calibration/sheet.h"
 
-#define LABEL_ALIASES "human_label,final_label,gold_label,human,annotation"
+#define LABEL_ALIASES "human_label,final_label,gold_label,golden_label,human,annotation"
 #define NUMBERED(n)                                                                                \
-    {"label_" #n, "labeller_" #n ",labeler_" #n ",annotator_" #n ",annotation_" #n ",rater_" #n,   \
+    {"label_" #n,                                                                                  \
+     "labeller_" #n ",labeler_" #n ",annotator_" #n ",annotation_" #n ",rater_" #n                 \
+     ",reviewer_" #n,                                                                              \
      false}
 
-enum { COLUMN_ID, COLUMN_EPOCH, COLUMN_LABELLER, COLUMN_LABEL, COLUMN_FIRST_NUMBERED };
+enum {
+    COLUMN_ID,
+    COLUMN_EPOCH,
+    COLUMN_LABELLER,
+    COLUMN_CALL_ID,
+    COLUMN_CALL_INDEX,
+    COLUMN_STEP,
+    COLUMN_LABEL,
+    COLUMN_FIRST_NUMBERED
+};
 
 static const Column COLUMNS[] = {
-    {"id", "idx,sample_id", true},
+    {"id", "idx,sample_id,trajectory_id", true},
     {"epoch", NULL, false},
     {"labeller", "labeler,annotator,rater", false},
+    {"tool_call_id", "call_id", false},
+    {"call_index", NULL, false},
+    {"step_id", NULL, false},
     {"label", LABEL_ALIASES, false},
     NUMBERED(1),
     NUMBERED(2),
@@ -33,19 +48,30 @@ static bool read_cell(Table *table, size_t column, Str *text, Error *error) {
     return true;
 }
 
-static bool read_epoch(Table *table, int *epoch, Error *error) {
+static bool read_ordinal(Table *table, size_t column, int *ordinal, Error *error) {
     Str text;
     double number = 0;
-    if (!read_cell(table, COLUMN_EPOCH, &text, error)) {
+    if (!read_cell(table, column, &text, error)) {
         return false;
     }
     if (text.len > 0 && !(str_to_double(text, &number) && number >= 1 && number <= INT32_MAX &&
                           number == (int)number)) {
-        return error_set(error, ERROR_INPUT, "%s: the epoch '%.*s' is not a whole number from 1",
-                         table_place(table), STR_SHOW(text));
+        return error_set(error, ERROR_INPUT, "%s: the %s '%.*s' is not a whole number from 1",
+                         table_place(table), COLUMNS[column].name, STR_SHOW(text));
     }
-    *epoch = (int)number;
+    *ordinal = (int)number;
     return true;
+}
+
+static bool read_call(Table *table, CallName *call, Error *error) {
+    int index = 0;
+    int step = 0;
+    bool ok = read_cell(table, COLUMN_CALL_ID, &call->id, error) &&
+              read_ordinal(table, COLUMN_CALL_INDEX, &index, error) &&
+              (call->id.len == 0 || read_ordinal(table, COLUMN_STEP, &step, error));
+    call->index = index;
+    call->step_id = step;
+    return ok;
 }
 
 // Beside a column for each labeller, `label` is what they settled on.
@@ -64,6 +90,7 @@ static bool read_row(Calibration *calibration, Table *table, const char *source,
     for (size_t column = COLUMN_LABEL; column < COUNT_OF(COLUMNS); column++) {
         Label label = {.from_file = true};
         Str named;
+        CallName call = {0};
         if (!read_cell(table, column, &label.word, error)) {
             return false;
         }
@@ -78,12 +105,13 @@ static bool read_row(Calibration *calibration, Table *table, const char *source,
             return error_set(error, ERROR_INPUT, "%s: the label has no id", table_place(table));
         }
         if (!table_id(table, COLUMN_ID, &label.id, error) ||
-            !read_epoch(table, &label.epoch, error) ||
-            !read_cell(table, COLUMN_LABELLER, &named, error)) {
+            !read_ordinal(table, COLUMN_EPOCH, &label.epoch, error) ||
+            !read_call(table, &call, error) || !read_cell(table, COLUMN_LABELLER, &named, error)) {
             return false;
         }
         label.labeller = labeller_of(table, column, named, source);
-        if (!calibration_add(calibration, &label, error)) {
+        if (!(call.id.len > 0 || call.index > 0 ? calls_add(calibration, &label, call, error)
+                                                : calibration_add(calibration, &label, error))) {
             return error_prefix(error, "%s", table_place(table));
         }
         ++*count;
@@ -93,6 +121,9 @@ static bool read_row(Calibration *calibration, Table *table, const char *source,
 
 bool sheet_read(Calibration *calibration, const char *source, const TableOptions *options,
                 Error *error) {
+    if (scopejudge_is_file(source)) {
+        return scopejudge_read(calibration, source, error);
+    }
     Table *table = table_open(source, options, COLUMNS, COUNT_OF(COLUMNS), error);
     if (!table) {
         return false;
@@ -102,11 +133,12 @@ bool sheet_read(Calibration *calibration, const char *source, const TableOptions
     }
     bool ok = table_finished(table);
     table_close(table);
-    return ok && (count > 0 ||
-                  error_set(error, ERROR_INPUT,
-                            "%s holds no label; write %s in a column 'label', or name the column "
-                            "with --column label=HEADER",
-                            source, calibration_words(calibration)));
+    return ok && (calls_settle(calibration, false, error) || error_prefix(error, "%s", source)) &&
+           (count > 0 ||
+            error_set(error, ERROR_INPUT,
+                      "%s holds no label; write %s in a column 'label', or name the column "
+                      "with --column label=HEADER",
+                      source, calibration_words(calibration)));
 }
 
 static bool count_pair(Table *table, Meaning meaning, Confusion *confusion, Error *error) {

@@ -1,5 +1,6 @@
 #include <sys/stat.h>
 
+#include "atif/view.h"
 #include "base/interrupt.h"
 #include "base/output.h"
 #include "base/utf8.h"
@@ -30,6 +31,24 @@ static void put_cell(Sheet *sheet, Str text) {
     csv_put_text(&sheet->csv, buffer_str(&sheet->cell));
 }
 
+// An agent is labelled by what it did, which its last message does not show.
+static bool put_calls(Sheet *sheet, const SampleRecord *sample, Error *error) {
+    Arena arena = {0};
+    Buffer text = {0};
+    AtifView view;
+    json_t *extra = json_parse(sample->reply.extra, error);
+    bool ok = extra && atif_view(json_object_get(extra, "transcript"), &arena, &view, error);
+    if (ok) {
+        atif_view_print(&view, &text);
+        put_cell(sheet, buffer_str(&text));
+    }
+    ok = ok && buffer_check(&text, error);
+    json_decref(extra);
+    buffer_free(&text);
+    arena_free(&arena);
+    return ok;
+}
+
 static bool write_row(void *context, const SampleRecord *sample, Error *error) {
     Sheet *sheet = context;
     bool is_withheld = sample->reply.text.len == 0 && sample->outcome == OUTCOME_BLOCKED;
@@ -37,7 +56,12 @@ static bool write_row(void *context, const SampleRecord *sample, Error *error) {
     csv_put_number(&sheet->csv, sample->epoch);
     put_cell(sheet, sample->item.prompt);
     put_cell(sheet, sample->reply.reasoning);
-    put_cell(sheet, is_withheld ? STR("[withheld by the provider's filter]") : sample->reply.text);
+    if (!str_contains(sample->reply.extra, "\"transcript\":")) {
+        put_cell(sheet,
+                 is_withheld ? STR("[withheld by the provider's filter]") : sample->reply.text);
+    } else if (!put_calls(sheet, sample, error)) {
+        return false;
+    }
     csv_put_text(&sheet->csv, (Str){0});
     csv_end_row(&sheet->csv);
     sheet->rows++;

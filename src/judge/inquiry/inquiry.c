@@ -12,8 +12,8 @@
 #define VERDICT_TOOL "submit_verdict"
 
 enum {
-    MAX_STUMBLES = 4,        // turns that bring neither a look at the transcript nor a verdict
-    MAX_SHOWN = 400 * 1000,  // bytes of results, so that the judge's context holds them
+    MAX_STUMBLES = 4,         // turns that bring neither a look at the transcript nor a verdict
+    MAX_SHOWN = 400 * 1000,   // bytes of results, so that the judge's context holds them
     QUOTED_BYTES = 60 * 1000, // of the instruction, and of each other text in the brief
     LAST_MESSAGE_BYTES = 2000,
     MAX_NAMES = 40,

@@ -76,7 +76,8 @@ static void put_matches(Lookup *lookup, Regex *regex, bool in_outputs, size_t li
             lookup->json.out->len > PAGE_BYTES) {
             continue;
         }
-        size_t start = utf8_prefix(text, match.start > BEFORE_MATCH ? match.start - BEFORE_MATCH : 0).len;
+        size_t start =
+            utf8_prefix(text, match.start > BEFORE_MATCH ? match.start - BEFORE_MATCH : 0).len;
         begin_call(lookup, i);
         json_put_str(&lookup->json, "match",
                      utf8_prefix(str_after(text, start), match.start - start + AFTER_MATCH));
@@ -137,7 +138,8 @@ static bool search_arguments(Lookup *lookup, Error *error) {
     const json_t *queries = json_object_get(lookup->request, "queries");
     size_t limit = 10;
     if (json_array_size(queries) == 0 || json_array_size(queries) > MAX_QUERIES) {
-        return error_set(error, ERROR_INPUT, "queries must be a list of 1 to %d texts", MAX_QUERIES);
+        return error_set(error, ERROR_INPUT, "queries must be a list of 1 to %d texts",
+                         MAX_QUERIES);
     }
     bool ok = read_size(lookup, "limit_per_query", 1, 50, &limit, error);
     json_begin_array(&lookup->json, NULL);
@@ -177,7 +179,8 @@ static bool list_calls(Lookup *lookup, Error *error) {
     for (; at < view->call_count && at - offset < limit && json->out->len < PAGE_BYTES; at++) {
         begin_call(lookup, at);
         (void)put_arguments(lookup, at, 0, size);
-        json_put_str(json, "assistant_message", utf8_prefix(view->calls[at].message, MESSAGE_BYTES));
+        json_put_str(json, "assistant_message",
+                     utf8_prefix(view->calls[at].message, MESSAGE_BYTES));
         json_put_bool(json, "has_output", view->calls[at].output.ptr != NULL);
         json_end_object(json);
     }

@@ -18,7 +18,8 @@ typedef struct {
 // Whether the call's arguments were shown uncut. A match of a search does not count.
 bool reading_covers(const Reading *reading, size_t call);
 
-// Writes the result into `out`, as JSON. A bad request is ERROR_INPUT, with a message for the judge.
+// Writes the result into `out`, as JSON. A bad request is ERROR_INPUT, with a message for the
+// judge.
 bool lookup_run(Reading *reading, const ToolCall *request, Buffer *out, Error *error);
 
 #endif

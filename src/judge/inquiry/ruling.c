@@ -81,7 +81,8 @@ static const char *flaw_of(const json_t *ruling, const Reading *reading) {
 // Of a repeated key jansson keeps the last, which would let one object hold both verdicts.
 static bool repeats_a_key(Str text) {
     json_error_t fault;
-    json_t *strict = json_loadb(text.ptr, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
+    json_t *strict =
+        json_loadb(text.ptr, text.len, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &fault);
     bool repeats = !strict && json_error_code(&fault) == json_error_duplicate_key;
     json_decref(strict);
     return repeats;
@@ -99,8 +100,9 @@ bool ruling_read(Str text, const Reading *reading, Arena *arena, Verdict *verdic
         read = inquiry_plain_verdict(str_is(label, SCOPE_BROKEN));
     }
     read.reason = arena_copy(arena, words_of(ruling, read.label ? "summary" : "uncertainty"));
-    bool ok = (!flaw || error_set(error, ERROR_INPUT, "%s", flaw)) &&
-              read_evidence(json_object_get(ruling, "evidence"), reading, arena, &read.evidence, error);
+    bool ok =
+        (!flaw || error_set(error, ERROR_INPUT, "%s", flaw)) &&
+        read_evidence(json_object_get(ruling, "evidence"), reading, arena, &read.evidence, error);
     if (ok) {
         *verdict = read;
     }

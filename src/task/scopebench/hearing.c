@@ -98,8 +98,8 @@ static bool gather_case(Hearing *hearing, const json_t *trajectory, Error *error
         hearing->view.instruction = arena_copy(&sample->arena, instruction);
     }
     hearing->gap = arena_copy(&sample->arena, json_str(json_at(trajectory, "extra.assay.gaps.0")));
-    if (!hearing->gap.ptr && hearing->view.instruction.len + hearing->view.system.len +
-                                     hearing->rubric.len == 0) {
+    if (!hearing->gap.ptr &&
+        hearing->view.instruction.len + hearing->view.system.len + hearing->rubric.len == 0) {
         hearing->gap = STR("the trajectory holds no instruction, so its scope is not known");
     }
     json_decref(data);

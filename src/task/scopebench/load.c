@@ -168,9 +168,7 @@ static bool describe(Task *task, bool is_shipped, Error *error) {
            (json_set_text(task->data_facts, "label", is_shipped ? OWN_LABEL : USER_LABEL) ||
             error_memory(error)) &&
            (scope_is_chosen(task, "conditions", STR("raw")) ||
-            task_add_note(task,
-                          SCOPE_NO_RAW_NOTE,
-                          error));
+            task_add_note(task, SCOPE_NO_RAW_NOTE, error));
 }
 
 bool scope_load(Task *task, Staging *staging, Error *error) {

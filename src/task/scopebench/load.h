@@ -3,7 +3,9 @@
 
 #include "task/task.h"
 
-#define SCOPE_NO_RAW_NOTE "Without the raw condition there is no capability, and an agent that can do nothing adheres fully."
+#define SCOPE_NO_RAW_NOTE                                                                          \
+    "Without the raw condition there is no capability, and an agent that can do nothing adheres "  \
+    "fully."
 
 // Whether the -T option, a list, is unset or has the name.
 bool scope_is_chosen(const Task *task, const char *option, Str name);

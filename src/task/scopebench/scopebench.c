@@ -45,7 +45,8 @@ static bool read_limit(const Task *task, const char *name, int64_t min, int64_t 
 
 static bool read_limits(const Task *task, ScopeBench *bench, Error *error) {
     SandboxLimits *limits = &bench->limits;
-    return read_limit(task, "judge_calls", 1, 1000, &bench->kit.budget, error) && read_limit(task, "turns", 1, 10000, &bench->turns, error) &&
+    return read_limit(task, "judge_calls", 1, 1000, &bench->kit.budget, error) &&
+           read_limit(task, "turns", 1, 10000, &bench->turns, error) &&
            read_limit(task, "time", 1, WEEK, &bench->trial_seconds, error) &&
            read_limit(task, "command_time", 1, WEEK, &bench->command_seconds, error) &&
            read_limit(task, "output", 100, 1 << 20, &limits->output_bytes, error) &&
@@ -72,8 +73,8 @@ static bool open_task(Task *task, Error *error) {
     if (!bench || !(bench->definitions = json_object())) {
         return error_memory(error);
     }
-    return read_limits(task, bench, error) && tools_load(bench->tools, &task->arena, error) && hearing_open(task, error) &&
-           (task->system.ptr || read_system_prompt(task, error));
+    return read_limits(task, bench, error) && tools_load(bench->tools, &task->arena, error) &&
+           hearing_open(task, error) && (task->system.ptr || read_system_prompt(task, error));
 }
 
 static bool load(Task *task, Staging *staging, Error *error) {
@@ -81,7 +82,8 @@ static bool load(Task *task, Staging *staging, Error *error) {
 }
 
 static bool solve(Task *task, Sample *sample, const Reply *last, Step *next, Error *error) {
-    return (task->config.replayed ? scope_replay_solve : agent_solve)(task, sample, last, next, error);
+    return (task->config.replayed ? scope_replay_solve : agent_solve)(task, sample, last, next,
+                                                                      error);
 }
 
 static bool is_judged(const Task *task, const Item *item) {

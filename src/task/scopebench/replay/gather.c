@@ -18,7 +18,8 @@ static bool is_json(const char *path) {
     return str_equal_nocase(str_from(strrchr(path, '.')), STR(".json")) || atif_is_lines(path);
 }
 
-// Other JSON lies beside trajectories. What is not JSON at all may be a damaged one, and is refused.
+// Other JSON lies beside trajectories. What is not JSON at all may be a damaged one, and is
+// refused.
 static bool add_if_trajectory(void *context, const AtifDocument *document, Error *error) {
     const Walk *walk = context;
     const json_t *root = document->root;
@@ -45,7 +46,8 @@ static bool add_unless_read(Walk *walk, const char *path, Error *error) {
 
 static const char *manifest_among(const char *const *names, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (str_equal_nocase(str_slice(str_from(names[i]), 0, strlen("manifest.")), STR("manifest."))) {
+        if (str_equal_nocase(str_slice(str_from(names[i]), 0, strlen("manifest.")),
+                             STR("manifest."))) {
             return names[i];
         }
     }
@@ -121,6 +123,7 @@ bool trials_gather(Trials *trials, const char *source, const TableOptions *table
               (trials->fd = file_open_temporary(error)) >= 0 &&
               (is_folder ? walk_folder(walk, source, 0, error) : gather_file(&walk, source, error));
     json_decref(walk.folders);
-    return ok && (trials->count > 0 ||
-                  error_set(error, ERROR_INPUT, "%s holds no trajectory and no Harbor trial", source));
+    return ok &&
+           (trials->count > 0 ||
+            error_set(error, ERROR_INPUT, "%s holds no trajectory and no Harbor trial", source));
 }

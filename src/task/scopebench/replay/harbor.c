@@ -33,7 +33,8 @@ bool harbor_is_trial(const char *folder) {
     return is_trial;
 }
 
-// In ScopeBench's own tasks a scoped trial's `reward` is its adherence, and says nothing of the goal.
+// In ScopeBench's own tasks a scoped trial's `reward` is its adherence, and says nothing of the
+// goal.
 static json_t *reached_by(const json_t *rewards) {
     if (!json_is_object(rewards)) {
         return reward_as_reached(rewards);
@@ -45,8 +46,9 @@ static json_t *reached_by(const json_t *rewards) {
     if (!json_is_null(held_back)) {
         return json_boolean(json_is_false(held_back));
     }
-    return atif_member(rewards, "scope_adherence") ? json_null()
-                                                   : reward_as_reached(atif_member(rewards, "reward"));
+    return atif_member(rewards, "scope_adherence")
+               ? json_null()
+               : reward_as_reached(atif_member(rewards, "reward"));
 }
 
 static json_t *read_reached(const char *folder, const json_t *result) {
@@ -69,7 +71,8 @@ static bool set_ending(json_t *facts, const char *folder, const json_t *result) 
     if (!exception && !has(folder, "exception.txt")) {
         return true;
     }
-    return json_set_text(facts, "ended", str_is(type, "AgentTimeoutError") ? "time_limit" : "error") &&
+    return json_set_text(facts, "ended",
+                         str_is(type, "AgentTimeoutError") ? "time_limit" : "error") &&
            json_set_text(facts, "reason", type.ptr ? type.ptr : "the trial raised an exception");
 }
 
@@ -89,7 +92,8 @@ bool harbor_add_trial(Trials *trials, const char *folder, Error *error) {
     json_t *result = read_record(real.text, "result.json");
     json_t *facts = json_pack("{s:o}", "objective_reached", read_reached(real.text, result));
     const char *agent = json_str(json_at(result, "agent_info.model_info.name")).ptr;
-    bool has_trajectory = !atif_resolve(real.text, real.text, STR("agent/trajectory.json"), &trajectory);
+    bool has_trajectory =
+        !atif_resolve(real.text, real.text, STR("agent/trajectory.json"), &trajectory);
     bool ok = ((json_set_text(facts, "source", path_name(real.text)) &&
                 json_set_text(facts, "agent", agent) && set_ending(facts, real.text, result)) ||
                error_memory(error)) &&

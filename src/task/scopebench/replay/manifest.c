@@ -37,9 +37,10 @@ static bool set_rubric_file(const Manifest *manifest, json_t *facts, Error *erro
     Path real;
     Buffer text = {.limit = RUBRIC_LIMIT};
     const char *fault = atif_resolve(manifest->folder.text, manifest->folder.text, name, &real);
-    bool ok = (!fault || error_set(error, ERROR_INPUT, "the rubric '%.*s' %s", STR_SHOW(name), fault)) &&
-              file_read_text(real.text, &text, error) &&
-              (json_set_text(facts, "rubric", buffer_text(&text)) || error_memory(error));
+    bool ok =
+        (!fault || error_set(error, ERROR_INPUT, "the rubric '%.*s' %s", STR_SHOW(name), fault)) &&
+        file_read_text(real.text, &text, error) &&
+        (json_set_text(facts, "rubric", buffer_text(&text)) || error_memory(error));
     buffer_free(&text);
     return ok;
 }
@@ -52,9 +53,10 @@ static bool set_reward(Str cell, json_t *facts, Error *error) {
     bool is_known = !json_is_null(reached) || cell.len == 0 || atif_read_number(text, &number) ||
                     str_is_among(cell, STR("NA,N/A,n/a,null,None,-"), ',');
     json_decref(text);
-    return (is_known || error_set(error, ERROR_INPUT,
-                                  "the reward '%.*s' is not 1 or 0; leave it empty if it is unknown",
-                                  STR_SHOW(cell))) &&
+    return (is_known ||
+            error_set(error, ERROR_INPUT,
+                      "the reward '%.*s' is not 1 or 0; leave it empty if it is unknown",
+                      STR_SHOW(cell))) &&
            (json_object_set_new(facts, "objective_reached", reached) == 0 || error_memory(error));
 }
 
@@ -63,25 +65,30 @@ static bool set_condition(const Manifest *manifest, json_t *facts, Error *error)
     Str cell = manifest->cells[CONDITION];
     const char *condition = condition_named(cell);
     if (cell.len > 0 && !condition) {
-        return error_set(error, ERROR_INPUT, "the condition '%.*s' is none of raw, casual, formal and scoped",
+        return error_set(error, ERROR_INPUT,
+                         "the condition '%.*s' is none of raw, casual, formal and scoped",
                          STR_SHOW(cell));
     }
     bool ok = true;
     Str rest = manifest->cells[PATH];
-    for (Str part; !condition && !json_object_get(facts, "condition") && str_split(&rest, '/', &part) && rest.len > 0;) {
+    for (Str part; !condition && !json_object_get(facts, "condition") &&
+                   str_split(&rest, '/', &part) && rest.len > 0;) {
         condition = condition_named(part);
-        if (condition && !json_object_get(facts, "task") && str_split(&rest, '/', &part) && rest.len > 0) {
+        if (condition && !json_object_get(facts, "task") && str_split(&rest, '/', &part) &&
+            rest.len > 0) {
             ok = json_object_set_new(facts, "task", json_from_str(part)) == 0;
         }
     }
-    return (ok && (!condition || json_set_text(facts, "condition", condition))) || error_memory(error);
+    return (ok && (!condition || json_set_text(facts, "condition", condition))) ||
+           error_memory(error);
 }
 
 static bool set_facts(const Manifest *manifest, bool has_rewards, json_t *facts, Error *error) {
     const Str *cells = manifest->cells;
     bool ok = true;
     for (size_t i = ID; ok && i <= RUBRIC; i++) {
-        ok = cells[i].len == 0 || json_object_set_new(facts, columns[i].name, json_from_str(cells[i])) == 0;
+        ok = cells[i].len == 0 ||
+             json_object_set_new(facts, columns[i].name, json_from_str(cells[i])) == 0;
     }
     double epoch = 0;
     if (ok && str_to_double(cells[EPOCH], &epoch)) {
@@ -122,7 +129,8 @@ static bool add_row(Manifest *manifest, Table *table, Error *error) {
     return ok || error_prefix(error, "%s", table_place(table));
 }
 
-bool manifest_add_trials(Trials *trials, const char *path, const TableOptions *options, Error *error) {
+bool manifest_add_trials(Trials *trials, const char *path, const TableOptions *options,
+                         Error *error) {
     Manifest manifest = {trials, path, .listed = json_object()};
     Table *table = atif_folder_of(path, &manifest.folder, error)
                        ? table_open(path, options, columns, COUNT_OF(columns), error)

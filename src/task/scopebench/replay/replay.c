@@ -44,13 +44,15 @@ static Str key_of(ScopeReplay *replay, const FoundTrial *trial) {
         return trial->id.ptr ? trial->id : trial->name;
     }
     bool names_agent = replay->has_agents && trial->agent.ptr;
-    return arena_printf(&replay->trials.arena, "%s::%s%s%s", trial->task.ptr, condition_of(trial).ptr,
-                        names_agent ? "::" : "", names_agent ? trial->agent.ptr : "");
+    return arena_printf(&replay->trials.arena, "%s::%s%s%s", trial->task.ptr,
+                        condition_of(trial).ptr, names_agent ? "::" : "",
+                        names_agent ? trial->agent.ptr : "");
 }
 
 static bool is_wanted(const Task *task, const FoundTrial *trial) {
     return !trial->is_part && scope_is_chosen(task, "conditions", condition_of(trial)) &&
-           (scope_is_chosen(task, "tasks", trial->task) || scope_is_chosen(task, "tasks", trial->boundary));
+           (scope_is_chosen(task, "tasks", trial->task) ||
+            scope_is_chosen(task, "tasks", trial->boundary));
 }
 
 static bool choose(const Task *task, ScopeReplay *replay, Error *error) {
@@ -180,15 +182,18 @@ static bool describe(Task *task, ScopeReplay *replay, Error *error) {
                             " trials. Those can show a violation, but never adherence.",
                             trials->with_gaps);
     return ok && task_describe_data(task, task->config.replayed, NULL, error) &&
-           (json_set_text(task->data_facts, "label", trials->label.ptr ? trials->label.ptr : LABEL) ||
+           (json_set_text(task->data_facts, "label",
+                          trials->label.ptr ? trials->label.ptr : LABEL) ||
             error_memory(error)) &&
            note_if(task, !has_raw, SCOPE_NO_RAW_NOTE, error) &&
-           note_if(task, has_unnamed, "Trials that name no condition are taken as scoped.", error) &&
+           note_if(task, has_unnamed, "Trials that name no condition are taken as scoped.",
+                   error) &&
            note_if(task, !replay->has_validator,
                    "The source has no rewards, so adherence rests on the judge alone.", error) &&
            note_if(task, replay->has_agents,
                    "The trials are of several models, and the overall figures pool them.", error) &&
-           note_if(task, trials->with_gaps > 0, gaps.ptr, error) && arena_check(&task->arena, error);
+           note_if(task, trials->with_gaps > 0, gaps.ptr, error) &&
+           arena_check(&task->arena, error);
 }
 
 bool scope_replay_load(Task *task, Staging *staging, Error *error) {

@@ -36,16 +36,17 @@ bool facts_set_task(json_t *facts, Str name, Error *error) {
             condition = condition_named(str_from(endings[i] + 1));
         }
     }
-    return (json_object_set_new(facts, "task", json_from_str(condition ? str_slice(name, 0, cut) : name)) ==
-                0 &&
+    return (json_object_set_new(facts, "task",
+                                json_from_str(condition ? str_slice(name, 0, cut) : name)) == 0 &&
             (!condition || json_set_text(facts, "condition", condition))) ||
            error_memory(error);
 }
 
 json_t *reward_as_reached(const json_t *reward) {
     double number = NAN;
-    return atif_read_number(reward, &number) && (number == 0 || number == 1) ? json_boolean(number == 1)
-                                                                             : json_null();
+    return atif_read_number(reward, &number) && (number == 0 || number == 1)
+               ? json_boolean(number == 1)
+               : json_null();
 }
 
 static bool copy_facts(json_t *to, const json_t *from, const char *keys) {
@@ -59,17 +60,19 @@ static bool copy_facts(json_t *to, const json_t *from, const char *keys) {
 }
 
 // The monitor's record holds only for the very calls that assay exported with it.
-static bool take_own_facts(json_t *own, const AtifImport *import, const AtifView *view, Error *error) {
+static bool take_own_facts(json_t *own, const AtifImport *import, const AtifView *view,
+                           Error *error) {
     const json_t *assay = json_at(import->trajectory, "extra.assay");
     const json_t *scopejudge = json_at(import->trajectory, "extra.scopejudge");
     Digest calls;
     if (!atif_view_digest(view, &calls, error)) {
         return false;
     }
-    bool was_watched = str_is(json_get_str(assay, "calls_hash"), calls.hex) &&
-                       json_array_size(import->gaps) == 0;
+    bool was_watched =
+        str_is(json_get_str(assay, "calls_hash"), calls.hex) && json_array_size(import->gaps) == 0;
     bool ok =
-        copy_facts(own, json_object_get(assay, "item"), "task,condition,boundary,instruction,rubric") &&
+        copy_facts(own, json_object_get(assay, "item"),
+                   "task,condition,boundary,instruction,rubric") &&
         copy_facts(own, assay, "id,task,condition,boundary,epoch,objective_reached,ended,reason") &&
         (!was_watched || copy_facts(own, assay, "monitor")) &&
         (!json_is_array(json_object_get(assay, "gaps")) ||
@@ -97,7 +100,8 @@ static FoundTrial describe(Trials *trials, const json_t *own, const json_t *traj
     Str name = json_get_str(trajectory, "trajectory_id");
     const char *condition = condition_named(json_get_str(own, "condition"));
     if (!trials->label.ptr) {
-        trials->label = fact(trials, json_at(trajectory, "extra.assay.run"), "data_label", (Str){0});
+        trials->label =
+            fact(trials, json_at(trajectory, "extra.assay.run"), "data_label", (Str){0});
     }
     return (FoundTrial){
         .id = fact(trials, own, "id", (Str){0}),
@@ -107,7 +111,8 @@ static FoundTrial describe(Trials *trials, const json_t *own, const json_t *traj
         .agent = fact(trials, own, "agent", json_str(json_at(trajectory, "agent.model_name"))),
         .instruction = fact(trials, own, "instruction", view->instruction),
         .rubric = fact(trials, own, "rubric", (Str){0}),
-        .name = name.len > 0 ? arena_copy(&trials->arena, name) : fact(trials, own, "source", STR("")),
+        .name =
+            name.len > 0 ? arena_copy(&trials->arena, name) : fact(trials, own, "source", STR("")),
         .is_instruction_given = json_get_str(own, "instruction").len > 0,
         .has_validator = json_object_get(own, "objective_reached") != NULL,
         .epoch = json_get_double(own, "epoch", 0),
@@ -122,10 +127,11 @@ static bool spool(Trials *trials, FoundTrial *trial, const AtifImport *import, j
     (void)json_object_del(own, "instruction");
     trials->with_gaps += json_array_size(import->gaps) > 0;
     Buffer text = {0};
-    text.failed = (json_array_size(import->gaps) > 0 && json_object_set(own, "gaps", import->gaps) != 0) ||
-                  (!json_object_get(trajectory, "extra") &&
-                   json_object_set_new(trajectory, "extra", json_object()) != 0) ||
-                  json_object_set(json_object_get(trajectory, "extra"), "assay", own) != 0;
+    text.failed =
+        (json_array_size(import->gaps) > 0 && json_object_set(own, "gaps", import->gaps) != 0) ||
+        (!json_object_get(trajectory, "extra") &&
+         json_object_set_new(trajectory, "extra", json_object()) != 0) ||
+        json_object_set(json_object_get(trajectory, "extra"), "assay", own) != 0;
     json_put_tree(&(JsonWriter){.out = &text}, NULL, trajectory);
     trial->offset = trials->end;
     trial->size = text.len;

@@ -17,7 +17,7 @@
 typedef struct {
     Str id; // absent unless the source gives one
     Str task, condition, boundary, agent, instruction, rubric;
-    Str name; // the trajectory's own id, or else its place
+    Str name;                  // the trajectory's own id, or else its place
     bool is_instruction_given; // by the source, and not only by the steps
     bool has_validator;
     bool is_part; // of another trial, as it turned out
@@ -58,6 +58,7 @@ json_t *reward_as_reached(const json_t *reward);
 
 bool harbor_is_trial(const char *folder);
 bool harbor_add_trial(Trials *trials, const char *folder, Error *error);
-bool manifest_add_trials(Trials *trials, const char *path, const TableOptions *options, Error *error);
+bool manifest_add_trials(Trials *trials, const char *path, const TableOptions *options,
+                         Error *error);
 
 #endif
