@@ -1,5 +1,6 @@
 #include "atif/validate.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -80,7 +81,7 @@ static void check_scalar(Check *check, const Field *field, const json_t *value) 
         check_report(check, FINDING_ERROR, "", "is '%.*s'; it takes one of %s",
                      STR_SHOW(json_str(value)), field->choices);
     }
-    if ((field->flags & FIELD_NOT_NEGATIVE) && (integer < 0 || number < 0)) {
+    if ((field->flags & FIELD_NOT_NEGATIVE) && (integer < 0 || number < 0 || isnan(number))) {
         check_report(check, FINDING_ERROR, "", "must not be negative");
     }
 }

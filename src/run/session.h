@@ -20,8 +20,8 @@ typedef struct {
     json_t *settings;
     Path folder;
     Store *store;
-    int64_t retries_up_to; // the serial of the last reply that --retry replaces
-    bool only_grades;      // the engine leaves alone the samples that would need a new reply
+    int64_t retries_up_to;   // the serial of the last reply that --retry replaces
+    bool only_grades;        // the engine leaves alone the samples that would need a new reply
     bool has_default_epochs; // --epochs was not given
 } Session;
 
