@@ -10,7 +10,7 @@ show_and_run() {
 }
 
 show_and_run build/assay run safetybench --model local --data starter -T track=en \
-  --max-tokens 16 "$@"
+  --limit 42 --max-tokens 16 "$@"
 
 # The same small model judges here, which shows the steps but gives no figure to trust.
 show_and_run build/assay run sosbench --model local --judge local --data starter --limit 4 \

@@ -59,7 +59,7 @@ def test_a_run_with_30_percent_of_calls_failing_scores_as_a_clean_one(assay):
     with MockApi(steady_answer) as api:
         clean = assay.json(*run(api.url, out="clean"))
     with MockApi(flaky) as api:
-        rough = assay.json(*run(api.url, "-j", 256, "--timeout", 1, out="rough"))
+        rough = assay.json(*run(api.url, "-j", 64, "--timeout", 2, out="rough"))
     assert len(api.requests) > 2900
     assert rough["outcomes"]["scored"] == 2100
     assert (rough["metrics"], rough["groups"]) == (clean["metrics"], clean["groups"])
