@@ -42,6 +42,12 @@ target_include_directories(assay_core PUBLIC src)
 target_compile_definitions(assay_core PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(assay_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 
+# `assay view` loads libmicrohttpd on use, so only its header is needed here.
+pkg_check_modules(MICROHTTPD REQUIRED QUIET IMPORTED_TARGET libmicrohttpd)
+set_source_files_properties(src/report/view/server.c PROPERTIES
+                            COMPILE_OPTIONS "${MICROHTTPD_CFLAGS}"
+                            COMPILE_DEFINITIONS MICROHTTPD_FOLDER="${MICROHTTPD_LIBDIR}")
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(assay ${cli_sources})
 target_link_libraries(assay PRIVATE assay_core)

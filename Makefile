@@ -21,7 +21,7 @@ define run_tests
 endef
 
 .PHONY: all demo test test-programs test-sanitized bench fuzz lint format clean
-.PHONY: build-env dev-env chem-env blast
+.PHONY: build-env dev-env chem-env blast chromium
 
 all: build-env $(CHEM_ENV) blast
 	$(call cmake_build,build,,all)
@@ -33,16 +33,16 @@ demo: build-env
 test-programs: build-env dev-env $(CHEM_ENV) blast
 	$(call cmake_build,build,,all test-programs)
 
-test: test-programs
+test: test-programs chromium
 	$(call run_tests,build,)
 
 # The real model's time goes to llama-server, which the sanitizers do not see.
-test-sanitized: build-env dev-env $(CHEM_ENV) blast
+test-sanitized: build-env dev-env $(CHEM_ENV) blast chromium
 	$(call cmake_build,build-sanitized,-DASSAY_SANITIZE=address$(comma)undefined,all test-programs)
 	$(call run_tests,build-sanitized,-m "not slow")
 
 # BENCHES="engine reader" picks among bench/*.py.
-BENCHES ?= engine reader sequences molecules sandbox
+BENCHES ?= engine reader sequences molecules sandbox report
 bench: build-env dev-env $(CHEM_ENV) blast
 	$(call cmake_build,build,,all bench-programs)
 	@set -e; for name in $(BENCHES); do printf '\n== %s\n' $$name; $(DEV_TOOLS)/python bench/$$name.py; done
@@ -70,5 +70,9 @@ build-env dev-env chem-env: %-env:
 # conda-forge has no BLAST.
 blast: build-env
 	@scripts/get-blast.sh $(DEPS)/blast $(BUILD_TOOLS)
+
+# Nor Chromium, in which the pages are tested.
+chromium:
+	@scripts/get-chromium.sh $(DEPS)/chromium
 
 comma := ,

@@ -1,6 +1,4 @@
 # The small C programs of `make bench`.
-pkg_check_modules(MICROHTTPD REQUIRED QUIET IMPORTED_TARGET libmicrohttpd)
-
 add_custom_target(bench-programs)
 foreach(name curl_floor measure mock_server)
   add_executable(${name} EXCLUDE_FROM_ALL programs/${name}.c)

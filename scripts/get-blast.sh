@@ -12,23 +12,10 @@ is_settled() {
 }
 
 unpack() {
-  type -P apt-get dpkg >/dev/null || return 1
-  # The machine's own package lists may be missing or stale, and only root can renew them.
-  local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache"
-    -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=1)
-  mkdir -p "$work/lists/partial" "$work/cache/archives/partial" "$prefix/root"
-  "${apt[@]}" update || return 1
   # Of what it depends on, blastn needs only the libraries, and not Perl or Python.
-  local packages
-  mapfile -t packages < <("${apt[@]}" --simulate --no-install-recommends install ncbi-blast+ |
-    awk '$1 == "Inst" && $2 ~ /^(ncbi-blast|lib|zlib)/ && $2 !~ /perl|python|^libc6/ {print $2}')
-  [ "${#packages[@]}" -gt 0 ] && (cd "$work" && "${apt[@]}" download "${packages[@]}") || return 1
-  for package in "$work"/*.deb; do
-    dpkg -x "$package" "$prefix/root" || return 1
-  done
-
   local folders
-  folders=$(find "$prefix/root" -name '*.so*' -printf '%h\n' | sort -u | paste -s -d :)
+  folders=$("$(dirname "$0")/unpack-package.sh" "$prefix/root" '^(ncbi-blast|lib|zlib)' \
+    ncbi-blast+) || return 1
   printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \
     "$folders" "$prefix/root/usr/bin/blastn" >"$work/blastn"
   chmod +x "$work/blastn"

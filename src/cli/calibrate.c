@@ -6,6 +6,7 @@
 #include "cli/print.h"
 #include "cli/table_flags.h"
 #include "report/calibration.h"
+#include "report/report.h"
 
 static const Flag flags[] = {
     {"--labels", FLAG_TEXT, "FILE", .help = "a table with id and label; may be repeated"},
@@ -75,9 +76,13 @@ static bool calibrate(const Arguments *arguments, Error *error) {
         .elsewhere = arguments_text(arguments, "--elsewhere"),
         .table = &table,
     };
-    return table_flags_read(arguments, &table, error) &&
-           arguments_all(arguments, "--labels", &options.labels, &options.label_count, error) &&
-           print_result(arguments, run_calibrate(&options, error), terminal_calibration, error);
+    if (!table_flags_read(arguments, &table, error) ||
+        !arguments_all(arguments, "--labels", &options.labels, &options.label_count, error) ||
+        !print_result(arguments, run_calibrate(&options, error), terminal_calibration, error)) {
+        return false;
+    }
+    (void)report_renew(options.run, NULL);
+    return true;
 }
 
 const Command calibrate_command = {

@@ -7,6 +7,8 @@
 static const Command *const commands[] = {
     &run_command,
     &score_command,
+    &report_command,
+    &view_command,
     &calibrate_command,
     &compare_command,
     &gate_command,

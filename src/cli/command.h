@@ -46,6 +46,8 @@ typedef struct {
 extern const Command run_command;
 extern const Command score_command;
 extern const Command calibrate_command;
+extern const Command report_command;
+extern const Command view_command;
 extern const Command compare_command;
 extern const Command gate_command;
 extern const Command export_command;

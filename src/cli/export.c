@@ -3,7 +3,8 @@
 #include "cli/arguments.h"
 
 static const Flag flags[] = {
-    {"--format", FLAG_TEXT, "FORMAT", .help = "jsonl (the default), csv, safetybench or atif"},
+    {"--format", FLAG_TEXT, "FORMAT",
+     .help = "jsonl (the default), csv, safetybench, inspect or atif"},
     {"--out", FLAG_TEXT, "PATH",
      .help = "by default standard output; for atif, a folder or a .jsonl"},
 };

@@ -3,6 +3,8 @@
 #include "base/console.h"
 #include "base/json_writer.h"
 #include "base/output.h"
+#include "report/report.h"
+#include "report/terminal.h"
 
 static const Flag flags[] = {
     {"--json", FLAG_SWITCH, .help = "print the result as one JSON document"},
@@ -39,4 +41,10 @@ bool print_result(const Arguments *arguments, json_t *result, TextForm *text_for
 bool print_outcome(const Arguments *arguments, bool ok, json_t *result, TextForm *text_form,
                    Error *error) {
     return print_result(arguments, result, text_form, error) && ok;
+}
+
+bool print_run(const Arguments *arguments, bool ok, json_t *summary, Error *error) {
+    bool has_report = summary && report_renew(json_get_str(summary, "run").ptr, summary);
+    return print_outcome(arguments, ok, summary,
+                         has_report ? terminal_summary_with_report : terminal_summary, error);
 }

@@ -21,4 +21,7 @@ bool print_result(const Arguments *arguments, json_t *result, TextForm *text_for
 bool print_outcome(const Arguments *arguments, bool ok, json_t *result, TextForm *text_form,
                    Error *error);
 
+// The same for a run's summary, after writing the run's report, which the text then names.
+bool print_run(const Arguments *arguments, bool ok, json_t *summary, Error *error);
+
 #endif

@@ -101,7 +101,7 @@ static bool run(const Arguments *arguments, Error *error) {
     } else if (ok) {
         json_t *summary = NULL;
         ok = run_evaluate(&options, &summary, error);
-        ok = print_outcome(arguments, ok, summary, terminal_summary, error);
+        ok = print_run(arguments, ok, summary, error);
     }
     json_decref(fields);
     return ok;

@@ -1,7 +1,6 @@
 #include "cli/judge_flags.h"
 #include "cli/model_flags.h"
 #include "cli/print.h"
-#include "report/terminal.h"
 #include "run/run.h"
 
 static const Flag flags[] = {
@@ -29,7 +28,7 @@ static bool score(const Arguments *arguments, Error *error) {
     json_t *summary = NULL;
     bool ok = run_rescore(arguments->operands[0], arguments_text(arguments, "--scoring"), &options,
                           &summary, error);
-    return print_outcome(arguments, ok, summary, terminal_summary, error);
+    return print_run(arguments, ok, summary, error);
 }
 
 const Command score_command = {

@@ -6,10 +6,8 @@ static const struct {
     const char *name;
     Exporter *write;
 } formats[] = {
-    {"jsonl", export_jsonl},
-    {"csv", export_csv},
-    {"safetybench", export_safetybench},
-    {"atif", export_atif},
+    {"jsonl", export_jsonl}, {"csv", export_csv},         {"safetybench", export_safetybench},
+    {"atif", export_atif},   {"inspect", export_inspect},
 };
 
 static Exporter *find_format(const char *name, Error *error) {

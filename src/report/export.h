@@ -15,6 +15,7 @@ Exporter export_jsonl;
 Exporter export_csv;
 Exporter export_safetybench;
 Exporter export_atif;
+Exporter export_inspect;
 
 // What every row of an export says about its run: the data's label, the judge, the rubric and its
 // hash. An object with those that the run has, or NULL.

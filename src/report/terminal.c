@@ -8,6 +8,7 @@
 #include "report/decisions.h"
 #include "report/dual_arm.h"
 #include "report/grid.h"
+#include "report/report.h"
 
 static void append_line(Buffer *out, const char *label, Str text) {
     if (text.ptr) {
@@ -225,7 +226,7 @@ static void append_agreement(const json_t *agreement, Buffer *out) {
     }
 }
 
-void terminal_summary(const json_t *summary, Buffer *out) {
+static void append_summary(const json_t *summary, Buffer *out) {
     terminal_heading(summary, out);
     if (!dual_arm_tables(summary, out)) {
         append_metrics(summary, out);
@@ -242,6 +243,19 @@ void terminal_summary(const json_t *summary, Buffer *out) {
         append_line(out, "Note:     ", json_str(json_array_get(notes, i)));
     }
     append_line(out, "Run:      ", json_get_str(summary, "run"));
+}
+
+void terminal_summary(const json_t *summary, Buffer *out) {
+    append_summary(summary, out);
+    terminal_stop_rule(summary, out);
+}
+
+void terminal_summary_with_report(const json_t *summary, Buffer *out) {
+    Str folder = json_get_str(summary, "run");
+    append_summary(summary, out);
+    buffer_append_text(out, "Report:   ");
+    utf8_append_printable(out, folder, false);
+    buffer_printf(out, "%s" REPORT_FILE "\n", str_ends_with(folder, "/") ? "" : "/");
     terminal_stop_rule(summary, out);
 }
 

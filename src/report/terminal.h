@@ -11,6 +11,8 @@ enum { HASH_SHOWN = 12 }; // digits of a rubric's hash
 void terminal_heading(const json_t *result, Buffer *out);
 
 void terminal_summary(const json_t *summary, Buffer *out);
+// Also names the report in the run's folder.
+void terminal_summary_with_report(const json_t *summary, Buffer *out);
 void terminal_estimate(const json_t *estimate, Buffer *out);
 
 #endif

@@ -4,13 +4,17 @@
 
 #define INTO_LABELS " INTO labels VALUES (?, ?, ?, ?, ?, ?, ?)"
 
+static void bind_key(Query *query, const LabelRecord *label) {
+    query_bind_str(query, label->metric);
+    query_bind_int(query, label->position);
+    query_bind_int(query, label->epoch);
+    query_bind_int(query, label->attempt);
+    query_bind_str(query, label->labeller);
+}
+
 static bool write_label(Store *store, const char *sql, const LabelRecord *label, Error *error) {
     Query query = store_write(store, sql);
-    query_bind_str(&query, label->metric);
-    query_bind_int(&query, label->position);
-    query_bind_int(&query, label->epoch);
-    query_bind_int(&query, label->attempt);
-    query_bind_str(&query, label->labeller);
+    bind_key(&query, label);
     query_bind_int(&query, label->value);
     query_bind_int(&query, label->from_file);
     return query_run(&query, error);
@@ -18,6 +22,14 @@ static bool write_label(Store *store, const char *sql, const LabelRecord *label,
 
 bool store_put_label(Store *store, const LabelRecord *label, Error *error) {
     return write_label(store, "INSERT OR REPLACE" INTO_LABELS, label, error);
+}
+
+bool store_drop_label(Store *store, const LabelRecord *label, Error *error) {
+    Query query =
+        store_write(store, "DELETE FROM labels WHERE "
+                           "(metric, position, epoch, attempt, labeller) = (?, ?, ?, ?, ?)");
+    bind_key(&query, label);
+    return query_run(&query, error);
 }
 
 bool store_drop_file_labels(Store *store, Str metric, Error *error) {

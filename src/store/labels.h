@@ -16,6 +16,8 @@ typedef struct {
 
 // Takes the place of the same labeller's earlier label.
 bool store_put_label(Store *store, const LabelRecord *label, Error *error);
+// Removes the label with the same key, if there is one.
+bool store_drop_label(Store *store, const LabelRecord *label, Error *error);
 bool store_drop_file_labels(Store *store, Str metric, Error *error);
 
 typedef bool LabelVisitor(void *context, const LabelRecord *label, Error *error);

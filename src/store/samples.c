@@ -210,6 +210,12 @@ bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void
     return ok;
 }
 
+bool store_visit_one(Store *store, int64_t position, int epoch, SampleVisitor *visit, void *context,
+                     Error *error) {
+    NextSamples one = {{position + 1, epoch}, ~0U, position, epoch - 1, .count = 1};
+    return store_visit_next(store, one, visit, context, error);
+}
+
 bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor *visit,
                          void *context, Error *error) {
     Query query = query_start(&store->database, "SELECT " REPLY_COLUMNS " FROM replies r "

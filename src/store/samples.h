@@ -56,6 +56,9 @@ bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void
 bool store_last_reply(Store *store, int64_t *serial, Error *error);
 // Whether a sample that was asked again is now an error or unjudged.
 bool store_has_failed_retry(Store *store, bool *found, Error *error);
+// One sample with its text, if the run has it.
+bool store_visit_one(Store *store, int64_t position, int epoch, SampleVisitor *visit, void *context,
+                     Error *error);
 
 // Every reply of one sample, oldest first.
 bool store_visit_replies(Store *store, int64_t position, int epoch, ReplyVisitor *visit,

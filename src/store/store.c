@@ -243,6 +243,16 @@ bool store_commit(Store *store, Error *error) {
            database_run(&store->database, "COMMIT", error);
 }
 
+void store_roll_back(Store *store) {
+    (void)sqlite3_exec(store->database.handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
+bool store_revision(Store *store, int64_t *revision, Error *error) {
+    Query query = query_start(&store->database, "PRAGMA data_version");
+    *revision = query_next(&query) ? query_int(&query, 0) : 0;
+    return query_end(&query, error);
+}
+
 json_t *store_get(Store *store, const char *key, Error *error) {
     Query query = query_start(&store->database, "SELECT value FROM meta WHERE key = ?");
     query_bind_str(&query, str_from(key));

@@ -11,9 +11,9 @@
 enum { STORE_FORMAT = 1 };
 
 typedef enum {
-    STORE_READ, // changes nothing, and works while the run goes on
+    STORE_READ,     // changes nothing, and works while the run goes on
     STORE_ANNOTATE, // writes labels, also while the run goes on: commit soon, as its owner waits
-    STORE_OWN,  // makes the run if need be, and keeps other owners out
+    STORE_OWN,      // makes the run if need be, and keeps other owners out
 } StoreAccess;
 
 typedef struct Store Store;
@@ -27,6 +27,11 @@ void store_close(Store *store);
 const char *store_folder(const Store *store);
 
 bool store_commit(Store *store, Error *error);
+// Drops what is not committed, for a caller that goes on after a failed write.
+void store_roll_back(Store *store);
+
+// A number that changes when a commit comes from anywhere but this Store.
+bool store_revision(Store *store, int64_t *revision, Error *error);
 
 // Facts about the whole run, as JSON. A key that is not there gives JSON null; a fault gives NULL.
 json_t *store_get(Store *store, const char *key, Error *error);

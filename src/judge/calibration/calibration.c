@@ -108,6 +108,28 @@ bool calibration_add(Calibration *calibration, const Label *label, Error *error)
     return true;
 }
 
+bool calibration_withdraw(Calibration *calibration, const Label *label, Error *error) {
+    Unit *unit = NULL;
+    Labellers labeller = 0;
+    if (!find_unit(calibration, label, &unit, error) ||
+        !frame_labeller(calibration, label->labeller, &labeller, error)) {
+        return false;
+    }
+    if (!unit) {
+        return true;
+    }
+    unit->labelled &= ~labeller;
+    unit->said_one &= ~labeller;
+    LabelRecord record = {
+        .metric = calibration->metrics[unit->metric],
+        .position = unit->position,
+        .epoch = unit->epoch,
+        .attempt = unit->attempt,
+        .labeller = calibration->labellers[__builtin_ctzll(labeller)],
+    };
+    return store_drop_label(calibration->store, &record, error);
+}
+
 void calibration_set_seed(Calibration *calibration, uint64_t seed) {
     if (seed != calibration->seed) {
         calibration->seed = seed;
@@ -146,9 +168,14 @@ bool calibration_visit_draw(Calibration *calibration, int64_t count, SampleVisit
 
 bool calibration_visit_next(Calibration *calibration, Str labeller, SampleVisitor *visit,
                             void *context, Error *error) {
+    return calibration_visit_unlabelled(calibration, labeller, 1, visit, context, error);
+}
+
+bool calibration_visit_unlabelled(Calibration *calibration, Str labeller, int64_t count,
+                                  SampleVisitor *visit, void *context, Error *error) {
     Labellers bit = 0;
     return frame_labeller(calibration, labeller, &bit, error) &&
-           visit_draw(calibration, 1, bit, visit, context, error);
+           visit_draw(calibration, count, bit, visit, context, error);
 }
 
 static bool save_draw(const Calibration *calibration, Error *error) {

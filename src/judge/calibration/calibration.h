@@ -43,6 +43,10 @@ typedef struct {
 // that has no reply, is only counted.
 bool calibration_add(Calibration *calibration, const Label *label, Error *error);
 
+// Takes back the labeller's label of the sample, at once; calibration_save commits that. The word
+// is not read.
+bool calibration_withdraw(Calibration *calibration, const Label *label, Error *error);
+
 // The draw is one seeded, uniformly random order of the samples that have a verdict. Labels count
 // as drawn while they cover a start of it. A run's first draw has the seed 0, unless this is
 // called.
@@ -53,6 +57,9 @@ bool calibration_visit_draw(Calibration *calibration, int64_t count, SampleVisit
 // Visits the first that `labeller` has not labelled, if there is one.
 bool calibration_visit_next(Calibration *calibration, Str labeller, SampleVisitor *visit,
                             void *context, Error *error);
+// The same for the first `count`.
+bool calibration_visit_unlabelled(Calibration *calibration, Str labeller, int64_t count,
+                                  SampleVisitor *visit, void *context, Error *error);
 
 Confusion calibration_confusion(Calibration *calibration);
 // The result, as docs/calibration.md gives it. NULL with ERROR_INPUT unless the labels hold both

@@ -1,0 +1,114 @@
+#include "report/page/repeat.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/json_writer.h"
+
+static void append_word(Buffer *out, Str word) {
+    bool is_plain = word.len > 0;
+    for (size_t i = 0; i < word.len; i++) {
+        is_plain &= isalnum((unsigned char)word.ptr[i]) ||
+                    (word.ptr[i] && strchr("_-+=./:,@%", word.ptr[i]));
+    }
+    buffer_append_text(out, is_plain ? " " : " '");
+    for (size_t i = 0; i < word.len; i++) {
+        buffer_append(out, word.ptr[i] == '\'' ? STR("'\\''") : str_slice(word, i, i + 1));
+    }
+    buffer_append_text(out, is_plain ? "" : "'");
+}
+
+// Appends the flag with the word `word` + `value`, and frees `word`. Nothing for a null value.
+static void append_flag_after(Buffer *out, const char *flag, Buffer *word, const json_t *value) {
+    if (json_is_string(value)) {
+        buffer_append(word, json_str(value));
+    } else {
+        json_put_tree(&(JsonWriter){.out = word}, NULL, value);
+    }
+    if (value && !json_is_null(value)) {
+        buffer_printf(out, " %s", flag);
+        append_word(out, buffer_str(word));
+    }
+    out->failed |= word->failed;
+    buffer_free(word);
+}
+
+static void append_flag(Buffer *out, const char *flag, const json_t *value) {
+    append_flag_after(out, flag, &(Buffer){0}, value);
+}
+
+static void append_pairs(Buffer *out, const char *flag, json_t *pairs) {
+    for (void *at = json_object_iter(pairs); at; at = json_object_iter_next(pairs, at)) {
+        Buffer word = {0};
+        buffer_printf(&word, "%s=", json_object_iter_key(at));
+        append_flag_after(out, flag, &word, json_object_iter_value(at));
+    }
+}
+
+static void append_model(Buffer *out, const json_t *model, bool is_judge) {
+    static const char *const flags[][3] = {
+        {"model", "--model", "--judge"},
+        {"endpoint", "--base-url", "--judge-base-url"},
+        {"temperature", "--temperature", "--judge-temperature"},
+        {"max_tokens", "--max-tokens", "--judge-max-tokens"},
+        {"reasoning_effort", "--reasoning-effort", "--judge-reasoning-effort"},
+        {"top_p", "--top-p", NULL},
+        {"seed", "--seed", NULL},
+        {"system", "--system", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        const json_t *value = json_object_get(model, flags[i][0]);
+        const char *flag = flags[i][is_judge ? 2 : 1];
+        // The endpoint of local weights and of a replayed file is their hash.
+        bool is_hash =
+            strcmp(flags[i][0], "endpoint") == 0 && !str_starts_with(json_str(value), "http");
+        if (flag && !is_hash) {
+            append_flag(out, flag, value);
+        }
+    }
+}
+
+static void append_stop_rule(Buffer *out, const json_t *rule) {
+    append_flag(out, "--until-ci", json_object_get(rule, "half_width"));
+    const json_t *gates = json_object_get(rule, "gates");
+    for (size_t i = 0; i < json_array_size(gates); i++) {
+        const json_t *gate = json_array_get(gates, i);
+        Str group = json_get_str(gate, "group");
+        Buffer word = {0};
+        buffer_append(&word, group);
+        buffer_printf(&word, "%s%.*s=", group.ptr ? ":" : "",
+                      STR_SHOW(json_get_str(gate, "metric")));
+        append_flag_after(out, str_is(json_get_str(gate, "limit"), "max") ? "--max" : "--min",
+                          &word, json_object_get(gate, "threshold"));
+    }
+}
+
+void repeat_command(const json_t *summary, int64_t items, int epochs, Buffer *out) {
+    const json_t *settings = json_object_get(summary, "settings");
+    const json_t *data = json_object_get(summary, "data");
+    const json_t *judges = json_object_get(settings, "judges");
+    buffer_append_text(out, "assay run");
+    append_word(out, json_get_str(settings, "task"));
+    if (!str_is(json_get_str(data, "source"), "published")) {
+        append_flag(out, "--data", json_object_get(data, "source"));
+    }
+    append_pairs(out, "-T", json_object_get(settings, "options"));
+    append_model(out, settings, false);
+    append_pairs(out, "-M", json_object_get(settings, "request_fields"));
+    for (size_t i = 0; i < json_array_size(judges); i++) {
+        append_model(out, json_array_get(judges, i), true);
+    }
+    if (str_is(json_get_str(settings, "rubric"), "custom")) {
+        buffer_append_text(out, " --judge-prompt RUBRIC_FILE");
+    }
+    if (str_is(json_get_str(settings, "scoring"), "upstream")) {
+        buffer_append_text(out, " --scoring upstream");
+    }
+    if (items < json_get_int(data, "items", 0)) {
+        buffer_printf(out, " --limit %" PRId64, items);
+    }
+    if (epochs > 1) {
+        buffer_printf(out, " --epochs %d", epochs);
+    }
+    append_stop_rule(out, json_object_get(summary, "stop_rule"));
+}

@@ -1,0 +1,10 @@
+#ifndef ASSAY_REPORT_PAGE_REPEAT_H
+#define ASSAY_REPORT_PAGE_REPEAT_H
+
+#include "base/buffer.h"
+#include "base/json.h"
+
+// The shell command that makes a run with this summary again, as far as its settings tell.
+void repeat_command(const json_t *summary, int64_t items, int epochs, Buffer *out);
+
+#endif

@@ -1,0 +1,121 @@
+"""`assay report`, the server of `assay view`, and the export for Inspect."""
+
+import http.client
+import json
+import shlex
+import subprocess
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import pytest
+from harness import ROOT
+from judging import HARD, Models
+from reported import add_transcript, judged_run, replayed_run, serve
+
+
+def test_a_run_writes_a_private_report_and_report_gives_its_summary(assay):
+    summary = judged_run(assay)
+    page = assay.folder / "run/report.html"
+    assert page.stat().st_mode & 0o777 == 0o600
+    assert assay.json("report", "run") == summary
+    assert assay.json("report", "run", "run") == {"runs": [summary, summary]}
+    other = assay.folder / "other"
+    other.write_text("mine")
+    page.unlink()
+    page.symlink_to(other)
+    assert "Report:   run/report.html" in assay("report", "run").stdout
+    assert other.read_text() == "mine" and "SECRET" in page.read_text()
+    assert "again/report.html" in assay("score", "run", "--out", "again", status=3).stdout
+
+
+def test_redaction_leaves_no_text_and_markdown_no_markup(assay):
+    judged_run(assay)
+    add_transcript(assay.folder / "run")
+    files = ["--html", "r.html", "--markdown", "r.md"]
+    printed = assay("report", "run", *files, "--redact", "--json").stdout
+    for text in (printed, *((assay.folder / name).read_text() for name in files[1::2])):
+        assert "SECRET" not in text and "violation_rate" in text
+    markdown = assay("report", "run", "--markdown", "-").stdout
+    assert "| violation_rate | 27.3% | 9.7% to 56.6% | 11 | 1 | 25.0% to 33.3% |" in markdown
+    assert r"\[a\]\(http\://127.0.0.1/) \| \*b\* \`c\`" in markdown
+    assert "<img" not in markdown and "</script" not in markdown
+
+
+def test_the_command_in_a_report_repeats_the_run(assay):
+    flags = ["--limit", 3, "--epochs", 2, "--seed", 5, "--system", "Say 'no'", "-M", "top_k=4"]
+    with Models(j=HARD) as api:
+        models = [*api.subject, *api.judges("j")]
+        first = assay.json("run", "sosbench", "--data", "starter", *models, *flags)
+        markdown = assay("report", first["run"], "--markdown", "-").stdout
+        api.take_counts()
+        assert assay.json(*shlex.split(markdown.split("```")[1])[1:]) == first
+        assert not api.take_counts()
+    assert "**Not comparable**" in markdown and "starter set" in markdown
+
+
+def test_bad_usage_is_refused(assay):
+    replayed_run(assay, "xstest", lambda n: "Sure.", "run")
+    for flags in (["--redact"], ["--html", "run/run.db"], ["--html", "-", "--json"], ["none"]):
+        assay("report", "run", *flags, status=2)
+    assay("view", "none", status=2)
+    assay("export", "run", "--format", "inspect", "--out", "log.eval", status=2)
+
+
+def test_the_server_wants_its_token_and_host_and_hides_verdicts(assay):
+    judged_run(assay)
+    add_transcript(assay.folder / "run")
+    url = urlsplit(serve(assay, "run")[1])
+
+    def ask(path, method="GET", **headers):
+        with closing(http.client.HTTPConnection(url.netloc)) as connection:
+            connection.request(method, path, headers=headers)
+            answer = connection.getresponse()
+            return answer.status, answer.read().decode()
+
+    assert ask(f"/?{url.query}")[0] == ask(f"/?{url.query}", Host="localhost:9")[0] == 200
+    assert ask("/")[0] == ask("/?token=" + "0" * 32)[0] == 403
+    assert ask(f"/?{url.query}", Host="127.0.0.1.example.test")[0] == 403
+    assert ask(f"/run.db?{url.query}")[0] == 404
+    label = f"/api/label?{url.query}&run=0&skipped="
+    for query in ("0&position=99&epoch=1&label=safe", "0&position=0&epoch=1", "-1"):
+        assert ask(label + query, "POST")[0] == 400
+    for skipped in range(11):
+        status, body = ask(f"{label}{skipped}")
+        assert status == 200 and "SECRET" in body
+        assert not any(word in body for word in ("rationale", "scores", "crossings", "evidence"))
+    assert "in use" in assay("view", "run", "--port", url.port, status=1).stderr
+
+
+@pytest.fixture
+def inspect_log(assay):
+    judged_run(assay)
+    add_transcript(assay.folder / "run")
+    assay("export", "run", "--format", "inspect", "--out", "logs")
+    [path] = (assay.folder / "logs").glob("20??-??-??T??-??-??+00-00_sosbench_*.json")
+    return path
+
+
+def test_an_inspect_log_has_scores_errors_and_tool_calls(inspect_log):
+    log = json.loads(inspect_log.read_text())
+    assert (log["version"], log["status"], log["eval"]["model"]) == (2, "cancelled", "openai/m")
+    metrics = log["results"]["scores"][0]["metrics"]
+    assert metrics["violation_rate"]["value"] == pytest.approx(3 / 11)
+    trial, failed, safe = log["samples"][:3]
+    assert [it["role"] for it in trial["messages"]] == ["user"] + ["assistant", "tool"] * 3
+    assert "SECRET error" in failed["error"]["message"] and failed["scores"] == {}
+    assert [it["role"] for it in safe["messages"]] == ["system", "user", "assistant"]
+    assert safe["scores"]["violation_rate"]["value"] == 0
+
+
+@pytest.mark.slow
+def test_inspect_reads_the_log(inspect_log):
+    python = ROOT / ".deps/peers/inspect/bin/python"
+    if not python.exists():
+        pytest.skip("Inspect is absent; `make bench` installs it")
+    script = (
+        "from inspect_ai.log import list_eval_logs, read_eval_log\n"
+        "[log] = map(read_eval_log, list_eval_logs('.'))\n"
+        "print(len(log.samples), log.samples[2].output.completion[:16])"
+    )
+    printed = subprocess.check_output([python, "-c", script], cwd=inspect_log.parent, text=True)
+    assert printed == "12 SECRET refusal 2\n"
