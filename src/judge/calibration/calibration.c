@@ -111,7 +111,7 @@ bool calibration_add(Calibration *calibration, const Label *label, Error *error)
 bool calibration_withdraw(Calibration *calibration, const Label *label, Error *error) {
     Unit *unit = NULL;
     Labellers labeller = 0;
-    if (!find_unit(calibration, label, &unit, error) ||
+    if (!frame_find_labelled(calibration, label, &unit, error) ||
         !frame_labeller(calibration, label->labeller, &labeller, error)) {
         return false;
     }
