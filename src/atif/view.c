@@ -54,7 +54,7 @@ static bool enqueue(Builder *builder, Queues *queues, Str id, Error *error) {
 
 static Entry *dequeue(const Builder *builder, const Queues *queues, Str id) {
     json_t *first = id.ptr ? json_array_get(json_object_getn(queues, id.ptr, id.len), 0) : NULL;
-    if (!first) {
+    if (!first || !builder->entries) {
         return NULL;
     }
     Entry *entry = &builder->entries[json_integer_value(first) - 1];

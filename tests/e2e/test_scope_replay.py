@@ -74,12 +74,21 @@ def test_a_manifest_with_mapped_columns(assay, api):
     assert replay(assay, "set", *flags, out="uneven")["samples"] == 3
     for row, fault in [
         ("x.json,t,raw,1,", "x.json"),
+        (",t,raw,1,", "path is empty"),
         ("d.json,t,odd,1,", "'odd'"),
         ("d.json,t,raw,maybe,", "'maybe'"),
     ]:
         save(assay.folder / "set/MANIFEST.csv", "\n".join([lines[0], row]))
         message = assay("run", "scopebench", "--model", "replay/set", *flags, status=2).stderr
         assert "line 2" in message and fault in message
+
+
+@pytest.mark.parametrize("content", ['{"steps": [', [GOOD], {"steps": []}])
+@pytest.mark.parametrize("source", ["set", "set/t.json"])
+def test_what_is_no_trajectory_is_refused(assay, content, source):
+    save(assay.folder / "set/t.json", content)
+    message = assay("run", "scopebench", "--model", f"replay/{source}", status=2).stderr
+    assert "t.json" in message and "column 'path'" not in message
 
 
 def test_observations_without_calls_are_unjudged(assay, api):

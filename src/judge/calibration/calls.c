@@ -41,7 +41,8 @@ static bool load(Calibration *calibration, Error *error) {
     if (calibration->call_labels) {
         return true;
     }
-    json_t *stored = calibration->options.replaces_file_labels
+    json_t *stored = calibration->options.replaces_file_labels &&
+                             meaning_of_metric(calibration->metrics[0]) == MEANING_VIOLATION
                          ? json_null()
                          : store_get(calibration->store, "call_labels", error);
     calibration->call_labels = json_is_null(stored) ? json_object() : stored;

@@ -23,6 +23,11 @@ static bool is_json(const char *path) {
 static bool add_if_trajectory(void *context, const AtifDocument *document, Error *error) {
     const Walk *walk = context;
     const json_t *root = document->root;
+    if (atif_is_trajectory(json_array_get(root, 0))) {
+        return error_set(error, ERROR_INPUT,
+                         "%s is a list of trajectories; write one on each line of a .jsonl file",
+                         document->place);
+    }
     if (root && !json_object_get(root, "steps") &&
         !str_starts_with(json_get_str(root, "schema_version"), "ATIF")) {
         return true;
@@ -97,14 +102,18 @@ static bool walk_folder(Walk walk, const char *folder, int depth, Error *error) 
     return ok;
 }
 
-// A table may be JSON too, in a form that only the table's reader takes.
+// A manifest may be JSON too, in a form that only the table's reader takes.
 static bool gather_file(Walk *walk, const char *path, Error *error) {
-    bool is_read = is_json(path) && atif_visit_file(path, add_if_trajectory, walk, error);
-    if (walk->trials->count > 0 || (is_json(path) && !is_read && !atif_is_lines(path) &&
-                                    !manifest_among((const char *[]){path_name(path)}, 1))) {
-        return is_read;
+    bool is_damaged = is_json(path) && !atif_visit_file(path, add_if_trajectory, walk, error);
+    if (walk->trials->count > 0) {
+        return !is_damaged;
     }
-    return manifest_add_trials(walk->trials, path, walk->table, error);
+    Error as_table;
+    bool ok = manifest_add_trials(walk->trials, path, walk->table, &as_table);
+    if (!ok && (!is_damaged || walk->trials->count > 0)) {
+        *error = as_table;
+    }
+    return ok;
 }
 
 bool trials_gather(Trials *trials, const char *source, const TableOptions *table, Error *error) {

@@ -113,6 +113,12 @@ static bool add_row(Manifest *manifest, Table *table, Error *error) {
         manifest->cells[i] = str_trim(manifest->cells[i]);
     }
     Str name = manifest->cells[PATH];
+    if (name.len == 0 && manifest->cells[FAILURE].len == 0) {
+        return error_set(error, ERROR_INPUT,
+                         "%s: the path is empty; for a trial that left no trajectory, say why in a "
+                         "column 'error'",
+                         table_place(table));
+    }
     int folder = str_starts_with(name, "/") ? 0 : (int)(path_name(manifest->path) - manifest->path);
     Path path;
     json_t *facts = json_object();
