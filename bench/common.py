@@ -22,8 +22,10 @@ class Cost:
     printed: str
 
 
-def measure(*command: object, cwd: Path | None = None, env: dict[str, str] | None = None) -> Cost:
-    """Runs a command, which must succeed."""
+def measure(
+    *command: object, cwd: Path | None = None, env: dict[str, str] | None = None, status: int = 0
+) -> Cost:
+    """Runs a command, which must end with `status`."""
     with tempfile.NamedTemporaryFile("r") as result:
         done = subprocess.run(
             [PROGRAMS / "measure", result.name, *map(str, command)],
@@ -32,7 +34,7 @@ def measure(*command: object, cwd: Path | None = None, env: dict[str, str] | Non
             capture_output=True,
             text=True,
         )
-        if done.returncode != 0:
+        if done.returncode != status:
             sys.exit(f"{command[0]} failed with status {done.returncode}:\n{done.stderr[-3000:]}")
         cpu, wall, peak_kib = map(float, result.read().split())
     return Cost(cpu, wall, peak_kib / 1024, done.stdout)

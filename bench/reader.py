@@ -1,14 +1,12 @@
 """Measures the table reader: time and memory on large JSON arrays, and how soon it refuses.
 
-usage: python3 bench/reader.py [LARGEST_GB]
+usage: reader.py [LARGEST_GB]
 
-It needs GNU time, and room in TMPDIR for the largest file. Each file is removed after its run.
+It needs room in TMPDIR for the largest file. Each file is removed after its run.
 """
 
 import gzip
 import json
-import resource
-import subprocess
 import sys
 import tempfile
 import zipfile
@@ -16,7 +14,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from common import ASSAY, ROOT, measure
+
 MIB = 1 << 20
 MEMORY_CAP = 256 * MIB
 
@@ -51,19 +50,12 @@ def zip_bomb(path: Path) -> Path:
     return path
 
 
-def cap_memory() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
-
-
-def measure(label: str, path: Path, status: int) -> None:
-    """Prints a row of the table. GNU time gives a peak that leaves out this program's memory."""
-    command = ["time", "-f", "%e %U %S %M", f"{ROOT}/build/assay", "metric", "choice", "--json"]
-    done = subprocess.run([*command, path], capture_output=True, text=True, preexec_fn=cap_memory)
+def show(label: str, path: Path, status: int) -> None:
+    """Prints a row of the table."""
+    capped = ["prlimit", f"--as={MEMORY_CAP}", ASSAY]
+    cost = measure(*capped, "metric", "choice", "--json", path, status=status)
     path.unlink()
-    if done.returncode != status:
-        sys.exit(f"{label}: exit {done.returncode}, not {status}\n{done.stderr}")
-    wall, user, system, kilobytes = map(float, done.stderr.splitlines()[-1].split())
-    print(f"| {label} | {wall:.2f} s | {user + system:.2f} s | {kilobytes / 1024:.0f} MiB |")
+    print(f"| {label} | {cost.wall:.2f} s | {cost.cpu:.2f} s | {cost.peak_mib:.0f} MiB |")
 
 
 def main() -> None:
@@ -72,15 +64,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for size in (largest / 4, largest / 2, largest):
-            measure(f"A JSON array of {size:g} GB", write(folder / "a", json_array(size * 1e9)), 0)
+            show(f"A JSON array of {size:g} GB", write(folder / "a", json_array(size * 1e9)), 0)
         starts = {"JSON": b'{"response":"', "CSV": b"options,response\n"}
         for kind, start in starts.items():
             line = write(folder / "line", chain([start], repeat(b"x" * MIB, 1000)))
-            measure(f"Refused: a {kind} line of 1 GB", line, 2)
-        measure("Refused: a million nested brackets", write(folder / "b", [b"[" * 10**6]), 2)
+            show(f"Refused: a {kind} line of 1 GB", line, 2)
+        show("Refused: a million nested brackets", write(folder / "b", [b"[" * 10**6]), 2)
         members = repeat(gzip.compress(b"\n" * MIB), 10_000)
-        measure("Refused: a gzip bomb of 10 GB", write(folder / "c.csv.gz", members), 2)
-        measure("Refused: a zip bomb of 1 GB", zip_bomb(folder / "d.xlsx"), 2)
+        show("Refused: a gzip bomb of 10 GB", write(folder / "c.csv.gz", members), 2)
+        show("Refused: a zip bomb of 1 GB", zip_bomb(folder / "d.xlsx"), 2)
 
 
 if __name__ == "__main__":
