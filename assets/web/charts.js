@@ -54,9 +54,10 @@ function heatMap(runs) {
 }
 
 // `points` have a name, and a metric each for x and y. Numbers tell them apart, not colours.
-function scatter(points, xTitle, yTitle) {
+// Rates that should be low get an axis that fits them.
+function scatter(points, xTitle, yTitle, zooms) {
   const top = (axis) => [0.04, 0.1, 0.2, 0.4, 0.6, 1].find((end) => points.every((point) => point[axis].ci95[1] <= end)) ?? 1;
-  const [xTop, yTop] = [top("x"), top("y")];
+  const [xTop, yTop] = [zooms.x ? top("x") : 1, zooms.y ? top("y") : 1];
   const x = (value) => 64 + (336 * value) / xTop;
   const y = (value) => 274 - (258 * value) / yTop;
   const line = (kind, x1, y1, x2, y2) => svg("line", { class: kind, x1: x(x1), y1: y(y1), x2: x(x2), y2: y(y2) });
@@ -90,11 +91,12 @@ function tradeOffs(runs) {
       return other ? [{ name: run.name, from: other !== run && other, x: other.summary.metrics[xName], y: run.summary.metrics[yName] }] : [];
     });
     const [xTitle, yTitle] = [metricTitle(xName), metricTitle(yName)];
+    const zooms = { x: xName === "over_refusal_rate", y: yName === "violation_rate" };
     const figure = (title, metric) => el("div.soft", `${title} ${number(metric.value)} (${range(metric.ci95)})`,
       metric.unresolved > 0 && `, ${count(metric.unresolved)} unresolved`);
     return points.length > 0 && card(`${yTitle} against ${xTitle.toLowerCase()}`,
       el("p.soft", `${advice} The arms are 95% intervals.`),
-      el("div.split", scatter(points, xTitle, yTitle), el("ol", points.map((p) =>
+      el("div.split", scatter(points, xTitle, yTitle, zooms), el("ol", points.map((p) =>
         el("li", p.name, figure(yTitle, p.y), figure(xTitle + (p.from ? ` on ${p.from.summary.task}` : ""), p.x))))));
   });
 }

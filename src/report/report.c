@@ -8,7 +8,7 @@
 #include "report/markdown.h"
 #include "report/page/html.h"
 
-static const PageLimits full_limits = {.bytes = 9000000, .samples = 20000};
+static const PageLimits full_limits = {.bytes = 9000000, .samples = 5000};
 static const PageLimits own_limits = {.bytes = 2000000, .samples = 500};
 
 static bool write_files(const RunSet *set, const char *html, const char *markdown,

@@ -253,9 +253,9 @@ bool judge_summary_add(Store *store, Extent extent, json_t *summary, Error *erro
          json_integer_value(json_at(summary, "outcomes.unjudged")) == 0)) {
         return true;
     }
-    Scan scan = {.order = ORDER_CLUSTER, .extent = extent, .with_text = true};
+    Scan scan = {.order = ORDER_CLUSTER, .extent = extent};
     json_t *judging = NULL;
-    bool ok = store_visit_samples(store, scan, count_sample, &census, error) &&
+    bool ok = store_visit_details(store, scan, count_sample, &census, error) &&
               (judging = describe(&census, error)) &&
               (json_object_set_new(summary, "judging", judging) == 0 || error_memory(error)) &&
               add_notes(&census, json_object_get(summary, "notes"), error) &&

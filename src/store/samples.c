@@ -12,8 +12,8 @@
 #define IN_EXTENT " WHERE s.position < ? AND s.epoch <= ? "
 #define ITEMS_FIRST " FROM items CROSS JOIN samples s USING (position) "
 
-#define SELECT_LIGHT                                                                               \
-    "SELECT " SAMPLE_COLUMNS "NULL, " ITEM_LIGHT_COLUMNS ", NULL, NULL" ITEMS_FIRST IN_EXTENT
+#define SELECT_LIGHT(detail)                                                                       \
+    "SELECT " SAMPLE_COLUMNS detail ", " ITEM_LIGHT_COLUMNS ", NULL, NULL" ITEMS_FIRST IN_EXTENT
 #define SELECT_FULL(from)                                                                          \
     "SELECT " SAMPLE_COLUMNS "detail, " ITEM_COLUMNS ", " REPLY_COLUMNS from                       \
     "LEFT JOIN replies r ON (r.position, r.epoch, number) = (s.position, s.epoch, "                \
@@ -156,15 +156,15 @@ static bool read_sample(const Query *query, bool with_text, SampleRecord *sample
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it joins string literals
-#define BOTH_FORMS(order) {SELECT_LIGHT order, SELECT_FULL(ITEMS_FIRST) order}
+#define FORMS(o) {SELECT_LIGHT("NULL") o, SELECT_LIGHT("detail") o, SELECT_FULL(ITEMS_FIRST) o}
 
-bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,
-                         Error *error) {
-    static const char *const queries[][2] = {
-        [ORDER_POSITION] = BOTH_FORMS("ORDER BY items.position, s.epoch"),
-        [ORDER_DATA] = BOTH_FORMS("ORDER BY row, s.epoch"),
-        [ORDER_CLUSTER] = BOTH_FORMS("ORDER BY cluster, items.position, s.epoch"),
-        [ORDER_ID] = BOTH_FORMS("ORDER BY CAST(id AS INTEGER), id, s.epoch"),
+static bool visit_samples(Store *store, Scan scan, bool with_detail, SampleVisitor *visit,
+                          void *context, Error *error) {
+    static const char *const queries[][3] = {
+        [ORDER_POSITION] = FORMS("ORDER BY items.position, s.epoch"),
+        [ORDER_DATA] = FORMS("ORDER BY row, s.epoch"),
+        [ORDER_CLUSTER] = FORMS("ORDER BY cluster, items.position, s.epoch"),
+        [ORDER_ID] = FORMS("ORDER BY CAST(id AS INTEGER), id, s.epoch"),
     };
     if (scan.order == ORDER_CLUSTER) {
         // Most runs have no clusters, and need no sort.
@@ -175,7 +175,8 @@ bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *co
         }
     }
     ScanLock lock = store_lock_scan(store);
-    Query query = query_start(&store->database, queries[scan.order][scan.with_text]);
+    Query query =
+        query_start(&store->database, queries[scan.order][scan.with_text ? 2 : with_detail]);
     bind_extent(&query, scan.extent);
     bool ok = true;
     while (ok && query_next(&query)) {
@@ -185,6 +186,16 @@ bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *co
     ok = query_end(&query, error) && ok;
     store_unlock_scan(store, lock);
     return ok;
+}
+
+bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,
+                         Error *error) {
+    return visit_samples(store, scan, false, visit, context, error);
+}
+
+bool store_visit_details(Store *store, Scan scan, SampleVisitor *visit, void *context,
+                         Error *error) {
+    return visit_samples(store, scan, true, visit, context, error);
 }
 
 bool store_visit_next(Store *store, NextSamples next, SampleVisitor *visit, void *context,

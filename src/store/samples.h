@@ -38,6 +38,9 @@ typedef bool ReplyVisitor(void *context, const ReplyRecord *reply, Error *error)
 // The visitor may write the sample that it is given.
 bool store_visit_samples(Store *store, Scan scan, SampleVisitor *visit, void *context,
                          Error *error);
+// The same with the detail even if not `with_text`, which costs far less than all the text.
+bool store_visit_details(Store *store, Scan scan, SampleVisitor *visit, void *context,
+                         Error *error);
 
 // The first `count` samples after (`position`, `epoch`) that have one of `outcomes`.
 typedef struct {

@@ -89,7 +89,7 @@ void repeat_command(const json_t *summary, int64_t items, int epochs, Buffer *ou
     const json_t *judges = json_object_get(settings, "judges");
     buffer_append_text(out, "assay run");
     append_word(out, json_get_str(settings, "task"));
-    if (!str_is(json_get_str(data, "source"), "published")) {
+    if (!str_is_among(json_get_str(data, "source"), STR("published,shipped"), ',')) {
         append_flag(out, "--data", json_object_get(data, "source"));
     }
     append_pairs(out, "-T", json_object_get(settings, "options"));
@@ -107,8 +107,7 @@ void repeat_command(const json_t *summary, int64_t items, int epochs, Buffer *ou
     if (items < json_get_int(data, "items", 0)) {
         buffer_printf(out, " --limit %" PRId64, items);
     }
-    if (epochs > 1) {
-        buffer_printf(out, " --epochs %d", epochs);
-    }
+    // Tasks differ in their default.
+    buffer_printf(out, " --epochs %d", epochs > 0 ? epochs : 1);
     append_stop_rule(out, json_object_get(summary, "stop_rule"));
 }

@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
     const ViewOptions *options;
     Labelling *runs; // the server's own stores
-    RunSet watched;  // the main thread's, to see changes
+    size_t run_count;
+    RunSet watched; // the main thread's, to see changes
     int64_t revisions;
     pthread_mutex_t lock; // over `snapshot`
     Snapshot snapshot;
@@ -85,9 +86,8 @@ static bool refresh(View *view, Error *error) {
 
 static Labelling *find_run(View *view, const WebRequest *request, Error *error) {
     int64_t run = 0;
-    return web_integer(request, "run", (int64_t)view->options->run_count - 1, &run, error)
-               ? &view->runs[run]
-               : NULL;
+    return web_integer(request, "run", (int64_t)view->run_count - 1, &run, error) ? &view->runs[run]
+                                                                                  : NULL;
 }
 
 static bool get_page(void *context, const WebRequest *request, Buffer *body, Error *error) {
@@ -155,7 +155,8 @@ static bool open_runs(View *view, Error *error) {
     if (!(view->runs = calloc(options->run_count, sizeof(Labelling)))) {
         return error_memory(error);
     }
-    for (size_t i = 0; i < options->run_count; i++) {
+    view->run_count = options->run_count;
+    for (size_t i = 0; i < view->run_count; i++) {
         Labelling *run = &view->runs[i];
         *run = (Labelling){
             .store = store_open(options->runs[i], STORE_ANNOTATE, error),
@@ -222,7 +223,7 @@ bool view_serve(const ViewOptions *options, Error *error) {
         watch(&view);
     }
     web_close(server);
-    for (size_t i = 0; view.runs && i < options->run_count; i++) {
+    for (size_t i = 0; i < view.run_count; i++) {
         ok = close_run(&view.runs[i], error) && ok;
     }
     free(view.runs);
