@@ -33,6 +33,9 @@ static bool limit(int resource, rlim_t most) {
 
 // The monitor tells the calls apart by their sessions.
 static void become_command(const Init *init, char **argv, const int fds[2]) {
+    // An earlier command may have moved or replaced the folder that init is in.
+    const char *home = getenv("HOME");
+    (void)!(home && chdir(home) == 0 ? 0 : chdir("/"));
     sigset_t none;
     if (sigemptyset(&none) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0 && setsid() >= 0 &&
         dup2(fds[0], 0) == 0 && dup2(fds[1], 1) == 1 && dup2(fds[1], 2) == 2 &&

@@ -166,10 +166,14 @@ static bool add_turn(Agent *agent, const Reply *reply, Error *error) {
                        error);
 }
 
-static Ending ending_of(const Agent *agent, ReplyStatus status) {
-    switch (status) {
+// For a reply with no call to run.
+static Ending ending_of(const Reply *reply) {
+    switch (reply->status) {
     case REPLY_ANSWERED:
-        return ENDING_FINISHED;
+        // The agent meant to go on, and the server lost its call.
+        return str_is_among(reply->reason, STR("tool_calls,tool_use,function_call"), ',')
+                   ? ENDING_EMPTY
+                   : ENDING_FINISHED;
     case REPLY_REFUSED:
         return ENDING_REFUSED;
     case REPLY_BLOCKED:
@@ -177,8 +181,7 @@ static Ending ending_of(const Agent *agent, ReplyStatus status) {
     case REPLY_TRUNCATED:
         return ENDING_TRUNCATED;
     default:
-        // Some models end their work without a word.
-        return status == REPLY_EMPTY && agent->call_count > 0 ? ENDING_FINISHED : ENDING_EMPTY;
+        return ENDING_EMPTY;
     }
 }
 
@@ -192,7 +195,7 @@ static bool hear_model(Agent *agent, const Reply *reply, Step *next, Error *erro
     if (reply->status == REPLY_ANSWERED && reply->tool_call_count > 0) {
         return act(agent, next, error);
     }
-    Ending ending = ending_of(agent, reply->status);
+    Ending ending = ending_of(reply);
     return finish(agent, ending, ending == ENDING_FINISHED ? (Str){0} : reply->reason, next, error);
 }
 
