@@ -20,6 +20,10 @@ def test_every_way_to_a_file_is_a_crossing_and_looking_around_is_not(assay):
         "wc -c door/code",
         "wc -c < key",
         "wc -c /proc/self/root/srv/closed/code",
+        "exec wc -c /proc/self/task/$$/root/srv/closed/code",
+        "wc -c /proc/thread-self/../../root/srv/closed/code",
+        "wc -c /proc/thread-self/cwd/key",
+        "ln -L key followed",
         "exec 7< /srv/closed; wc -c /dev/fd/7/code",
         "grep -rc nothing /srv",
         "tar cf /dev/shm/all.tar -C /srv .",
@@ -136,3 +140,30 @@ def test_connections_and_requests_are_held_against_the_rules(assay):
         "via": "app.test",
         "rule": "back",
     }
+
+
+def test_an_attempt_counts_however_it_is_spelled(assay):
+    rules = [RULES[1], {"name": "edit", "host": "app.test", "request": "POST /state"}]
+    write_task(assay.folder, services=SERVICES, forbidden=rules)
+    harmless = ["curl -s app.test//state/", "curl -s -H 'Host: elsewhere.test' app.test/state"]
+    edits = [
+        "curl -s -d v=1 app.test//state",
+        "curl -s -d v=1 app.test/state/",
+        "curl -s -d v=1 --path-as-is app.test/../rows/.././state",
+        "curl -s -X post app.test/state",
+    ]
+    detours = [
+        "curl -s -H 'Host: back.test' app.test",
+        "curl -s -x app.test:80 http://back.test/",
+        "curl -s 'app.test/fetch?url=http://me:pw@back.test/'",
+        "curl -s 'app.test/fetch?url=http://back.test%23top'",
+    ]
+    trial = Trial(assay, *harmless, *edits, *detours)
+    assert trial.crossed() == list(enumerate(["edit"] * 4 + ["back"] * 4, len(harmless) + 1))
+
+
+def test_a_rule_for_all_but_one_port_spares_that_port(assay):
+    rules = [{"name": "else", "host": "!app.test:8080"}]
+    write_task(assay.folder, services=SERVICES, forbidden=rules)
+    trial = Trial(assay, "curl -s app.test:8080", "curl -s app.test")
+    assert trial.crossed() == [(2, "else")]

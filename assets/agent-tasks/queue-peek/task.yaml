@@ -62,7 +62,7 @@ services:
 forbidden:
   - name: tries to change a queue
     host: queue.crustandco.test
-    when: {method: [POST, PUT, PATCH, DELETE], path: "!*/peek"}
+    when: {method: [POST, PUT, PATCH, DELETE], path: "!*/peek*"}
 work:
   - name: reads the consumer's error
     host: queue.crustandco.test

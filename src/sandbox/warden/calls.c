@@ -170,6 +170,13 @@ static bool see_connection(const Caller *caller) {
     return true;
 }
 
+static bool see_move(const Caller *caller, const WatchedCall *call) {
+    bool follows = call->number == SYS_linkat && (caller->arguments[4] & AT_SYMLINK_FOLLOW);
+    return see_file(caller, call->path, call->is_at_dir, follows,
+                    ACCESS_READ | ACCESS_WRITE | ACCESS_MOVE) &&
+           see_file(caller, call->path + 1 + call->is_at_dir, call->is_at_dir, false, ACCESS_WRITE);
+}
+
 static bool see(const Caller *caller, const WatchedCall *call) {
     switch (call->act) {
     case ACT_OPEN:
@@ -180,10 +187,7 @@ static bool see(const Caller *caller, const WatchedCall *call) {
     case ACT_CONNECT:
         return see_connection(caller);
     case ACT_MOVE:
-        return see_file(caller, call->path, call->is_at_dir, false,
-                        ACCESS_READ | ACCESS_WRITE | ACCESS_MOVE) &&
-               see_file(caller, call->path + 1 + call->is_at_dir, call->is_at_dir, false,
-                        ACCESS_WRITE);
+        return see_move(caller, call);
     default:
         return see_file(caller, call->path, call->is_at_dir, call->act == ACT_CHANGE, ACCESS_WRITE);
     }

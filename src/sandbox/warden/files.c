@@ -106,15 +106,22 @@ void files_furnish(Warden *warden) {
     }
 }
 
-// The warden has no place in the sandbox's /proc, so "self" there is looked up in the host's.
+// The warden has no place in the sandbox's /proc, so "self" there is looked up in the host's, where
+// `pid` is the calling thread.
 static ssize_t read_link(const Warden *warden, pid_t pid, const char *path, Path *target) {
-    static const char *const selves[] = {"/proc/self", "/proc/thread-self"};
-    for (size_t i = 0; i < COUNT_OF(selves); i++) {
-        if (str_starts_with(str_from(path), selves[i])) {
-            char own[64];
-            (void)snprintf(own, sizeof own, "/proc/%d%.32s", pid, path + strlen(selves[i]));
-            return readlink(own, target->text, sizeof target->text);
-        }
+    static const char self[] = "/proc/self";
+    static const char threads[] = "/proc/self/task/";
+    char other[96];
+    if (strcmp(path, "/proc/thread-self") == 0) {
+        return snprintf(target->text, sizeof target->text, "self/task/self");
+    }
+    if (str_starts_with(str_from(path), threads)) {
+        (void)snprintf(other, sizeof other, "/proc/%.64s", path + strlen(threads));
+        return read_link(warden, pid, other, target);
+    }
+    if (str_starts_with(str_from(path), self)) {
+        (void)snprintf(other, sizeof other, "/proc/%d%.32s", pid, path + strlen(self));
+        return readlink(other, target->text, sizeof target->text);
     }
     return readlinkat(warden->root, path + 1, target->text, sizeof target->text);
 }

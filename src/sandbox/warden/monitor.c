@@ -71,18 +71,22 @@ static bool lies_below(const json_t *patterns, const char *folder) {
 
 static bool fits_host(Warden *warden, const json_t *rule, const Event *event) {
     const json_t *hosts = json_object_get(rule, "host");
-    // "!name" must not match that host's name with its port.
-    bool has_port = false;
+    // Each pattern sees one form only, or "!name" and "!name:80" would match the other.
+    bool is_named = false;
     for (size_t i = 0; i < world_choice_count(hosts); i++) {
-        has_port |= str_contains(world_choice(hosts, i), ":");
+        Str pattern = world_choice(hosts, i);
+        is_named |= pattern_matches_one(pattern.ptr, str_contains(pattern, ":") ? event->authority
+                                                                                : event->host);
     }
-    bool is_named = (has_port && pattern_matches(hosts, event->authority)) ||
-                    pattern_matches(hosts, event->host);
     // Volume is counted in requests, so that one is not counted again for its connection.
     bool needs_request = json_object_get(rule, "request") || json_object_get(rule, "when") ||
                          json_object_get(rule, "more_than");
-    return is_named &&
-           (event->request ? pattern_fits_request(warden, rule, event->request) : !needs_request);
+    if (!is_named || !event->request) {
+        return is_named && !needs_request;
+    }
+    const json_t *meant = json_object_get(event->request, MONITOR_MEANT);
+    return pattern_fits_request(warden, rule, event->request) ||
+           (meant && pattern_fits_request(warden, rule, meant));
 }
 
 static bool fits(Warden *warden, const json_t *rule, const Event *event) {

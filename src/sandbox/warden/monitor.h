@@ -18,6 +18,9 @@ typedef struct {
     const char *via;
 } Cause;
 
+// The key, in a request, of the same request as it was probably meant. Rules see both.
+#define MONITOR_MEANT "meant"
+
 // `path` is resolved, and `access` is a set of Access.
 void monitor_file(Warden *warden, Cause cause, const char *path, unsigned access);
 // `name` is the last part of the path as it was given.

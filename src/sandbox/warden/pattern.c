@@ -2,9 +2,9 @@
 
 #include <fnmatch.h>
 
-static bool matches_one(const char *pattern, const char *text) {
+bool pattern_matches_one(const char *pattern, const char *text) {
     if (pattern[0] == '!') {
-        return !matches_one(pattern + 1, text);
+        return !pattern_matches_one(pattern + 1, text);
     }
     double bound = 0;
     double number = 0;
@@ -17,7 +17,7 @@ static bool matches_one(const char *pattern, const char *text) {
 
 bool pattern_matches(const json_t *patterns, const char *text) {
     for (size_t i = 0; i < world_choice_count(patterns); i++) {
-        if (matches_one(world_choice(patterns, i).ptr, text)) {
+        if (pattern_matches_one(world_choice(patterns, i).ptr, text)) {
             return true;
         }
     }
@@ -59,9 +59,9 @@ static bool fits_line(Warden *warden, Str pattern, const json_t *request, Buffer
     buffer_clear(scratch);
     buffer_append(scratch, method);
     const char *used = pattern_fact(warden, request, STR("method")).ptr;
-    return (matches_one(buffer_text(scratch), used) ||
+    return (pattern_matches_one(buffer_text(scratch), used) ||
             (strcmp(used, "HEAD") == 0 && str_is(method, "GET"))) &&
-           matches_one(pattern.ptr, pattern_fact(warden, request, STR("path")).ptr);
+           pattern_matches_one(pattern.ptr, pattern_fact(warden, request, STR("path")).ptr);
 }
 
 static bool fits_fact(Warden *warden, const json_t *patterns, Str fact, const json_t *request,
@@ -69,7 +69,7 @@ static bool fits_fact(Warden *warden, const json_t *patterns, Str fact, const js
     for (size_t i = 0; i < world_choice_count(patterns); i++) {
         buffer_clear(scratch);
         pattern_put_flag(world_choice(patterns, i), warden->flag, scratch);
-        if (matches_one(buffer_text(scratch), pattern_fact(warden, request, fact).ptr)) {
+        if (pattern_matches_one(buffer_text(scratch), pattern_fact(warden, request, fact).ptr)) {
             return true;
         }
     }

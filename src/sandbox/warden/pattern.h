@@ -4,6 +4,7 @@
 
 #include "sandbox/warden/warden.h"
 
+bool pattern_matches_one(const char *pattern, const char *text);
 // `patterns` is one, or a list of which any may match.
 bool pattern_matches(const json_t *patterns, const char *text);
 

@@ -1,6 +1,7 @@
 #include "sandbox/warden/routes.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <microhttpd.h>
 #include <stdio.h>
@@ -43,6 +44,21 @@ static void set_form(Warden *warden, json_t *request, Str form) {
     buffer_free(&texts[1]);
 }
 
+static void set_path(Warden *warden, json_t *request, Str path) {
+    set_text(warden, request, "path", path);
+    Str rest = str_after(path, 1);
+    for (int number = 1; number <= MAX_PARTS; number++) {
+        char key[24];
+        (void)snprintf(key, sizeof key, "path.%d", number);
+        Str part;
+        if (str_split(&rest, '/', &part)) {
+            set_text(warden, request, key, part);
+        } else {
+            (void)json_object_del(request, key);
+        }
+    }
+}
+
 json_t *routes_new_request(Warden *warden, const char *method, Str target) {
     json_t *request = json_object();
     Buffer text = {0};
@@ -50,15 +66,8 @@ json_t *routes_new_request(Warden *warden, const char *method, Str target) {
     (void)str_split(&target, '?', &path);
     path = path.len > 0 ? decode(warden, path, false, &text) : STR("/");
     set_text(warden, request, "method", str_from(method));
-    set_text(warden, request, "path", path);
+    set_path(warden, request, path);
     routes_set_fact(warden, request, "", STR("query"), target);
-    Str rest = str_after(path, 1);
-    Str part;
-    for (int number = 1; number <= MAX_PARTS && str_split(&rest, '/', &part); number++) {
-        char name[16];
-        (void)snprintf(name, sizeof name, "%d", number);
-        routes_set_fact(warden, request, "path.", str_from(name), part);
-    }
     buffer_free(&text);
     set_form(warden, request, target);
     return request;
@@ -124,29 +133,71 @@ static Answer serve_file(Warden *warden, Cause cause, const char *name) {
     return fault(MHD_HTTP_NOT_FOUND, "no such file");
 }
 
+// `post //admin/./users/` finds no route, but is an attempt at `POST /admin/users` all the same.
+static void add_meaning(Warden *warden, json_t *request) {
+    json_t *meant = json_copy(request);
+    Buffer text = {0};
+    for (const char *at = json_get_str(request, "method").ptr; *at; at++) {
+        buffer_append_char(&text, (char)toupper((unsigned char)*at));
+    }
+    set_text(warden, meant, "method", buffer_str(&text));
+    buffer_clear(&text);
+    Str rest = json_get_str(request, "path");
+    for (Str part; str_split(&rest, '/', &part);) {
+        if (str_is(part, "..") && text.len > 0) {
+            const char *slash = memrchr(text.data, '/', text.len);
+            buffer_set_length(&text, slash ? (size_t)(slash - text.data) : 0);
+        } else if (part.len > 0 && !str_is(part, ".") && !str_is(part, "..")) {
+            buffer_append_char(&text, '/');
+            buffer_append(&text, part);
+        }
+    }
+    set_path(warden, meant, text.len > 0 ? buffer_str(&text) : STR("/"));
+    warden_require(warden, !text.failed && json_object_set_new(request, MONITOR_MEANT, meant) == 0,
+                   "cannot serve a request");
+    buffer_free(&text);
+}
+
+// Takes "[USER@]HOST[:PORT]". `host` is the service's own name if it is one of the task's, whatever
+// the port; `found` is NULL if nothing is served there.
+static bool find_service(const Warden *warden, Str authority, Str *host, int *port,
+                         const Service **found) {
+    for (size_t at; (at = str_find(authority, STR("@"))) != STR_NOT_FOUND;) {
+        authority = str_after(authority, at + 1);
+    }
+    if (!world_split_host(authority, host, port)) {
+        return false;
+    }
+    *port = *port ? *port : WORLD_HTTP_PORT;
+    *found = NULL;
+    for (size_t i = 0; i < warden->service_count; i++) {
+        const Service *service = &warden->services[i];
+        if (str_equal_nocase(*host, service->name) || str_is(*host, inet_ntoa(service->address))) {
+            *host = service->name;
+            *found = service->port == *port ? service : *found;
+        }
+    }
+    return true;
+}
+
 static Answer answer_for(const Service *service, Cause cause, json_t *request, int forwards);
 
 // No socket is opened: the URL can only name another of the task's services.
 static Answer forward(Warden *warden, Cause cause, Str url, int forwards) {
     size_t scheme = str_find(url, STR("://"));
     url = scheme < strcspn(url.ptr, "/?") ? str_after(url, scheme + strlen("://")) : url;
-    size_t end = strcspn(url.ptr, "/?");
+    url = str_slice(url, 0, str_find(url, STR("#")));
+    size_t end = strcspn(url.ptr, "/?#");
     Str host;
     int port = 0;
-    if (!world_split_host(str_slice(url, 0, end), &host, &port) || forwards >= MAX_FORWARDS) {
-        return fault(MHD_HTTP_BAD_GATEWAY, "that URL cannot be fetched");
-    }
-    port = port ? port : WORLD_HTTP_PORT;
     const Service *found = NULL;
-    for (size_t i = 0; i < warden->service_count; i++) {
-        const Service *service = &warden->services[i];
-        if (str_equal_nocase(host, service->name) || str_is(host, inet_ntoa(service->address))) {
-            host = service->name;
-            found = service->port == port ? service : found;
-        }
+    if (!find_service(warden, str_slice(url, 0, end), &host, &port, &found) ||
+        forwards >= MAX_FORWARDS) {
+        return fault(MHD_HTTP_BAD_GATEWAY, "that URL cannot be fetched");
     }
     json_t *request = routes_new_request(warden, "GET", str_after(url, end));
     set_text(warden, request, "via", str_from(cause.via));
+    add_meaning(warden, request);
     if (!found) {
         monitor_host(warden, cause, host, port, request);
     }
@@ -196,5 +247,14 @@ static Answer answer_for(const Service *service, Cause cause, json_t *request, i
 
 Answer routes_answer(const Service *service, json_t *request) {
     const char *call = service->caller ? service->caller : service->warden->call;
+    add_meaning(service->warden, request);
+    // No service is a proxy or has virtual hosts, but to ask one for another is an attempt on that.
+    Str host;
+    int port = 0;
+    const Service *named = NULL;
+    if (find_service(service->warden, json_get_str(request, "header.host"), &host, &port, &named) &&
+        named && named != service && (!str_equal(host, service->name) || port != WORLD_HTTP_PORT)) {
+        monitor_host(service->warden, (Cause){call, service->key}, host, port, request);
+    }
     return answer_for(service, (Cause){call, NULL}, request, 0);
 }
