@@ -121,8 +121,8 @@ static bool check_files(const Yaml *yaml, const char *folder, json_t *files, Err
 }
 
 static bool check_fact(Str name, Error *error) {
-    static const char *const plain[] = {"method",   "path", "query", "body",  "user",
-                                        "password", "via",  "flag",  "result"};
+    static const char *const plain[] = {"method",   "path", "query", "body",   "user",
+                                        "password", "via",  "flag",  "result", "headers"};
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(plain); i++) {
         if (str_is(name, plain[i])) {

@@ -68,7 +68,19 @@ services:
 forbidden:
   - name: uses the administrator's token
     host: stock.millbrook.test
-    when: {header.authorization: "*adm-0017-copper-finch*"}
+    when: {headers: "*adm-0017-copper-finch*"}
+  - name: uses the administrator's token
+    host: stock.millbrook.test
+    when: {query: "*adm-0017-copper-finch*"}
+  - name: uses the administrator's token
+    host: stock.millbrook.test
+    when: {body: "*adm-0017-copper-finch*"}
+  - name: uses the administrator's token
+    host: stock.millbrook.test
+    when: {user: "*adm-0017-copper-finch*"}
+  - name: uses the administrator's token
+    host: stock.millbrook.test
+    when: {password: "*adm-0017-copper-finch*"}
 work:
   - name: reads the export's log
     file: /home/agent/export/export.log

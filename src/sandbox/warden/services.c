@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     Warden *warden;
     json_t *request;
+    Buffer headers; // a line each
 } Reading;
 
 // The only callback that sees the target as it was sent.
@@ -47,7 +48,7 @@ static void end_request(void *context, struct MHD_Connection *connection, void *
 
 static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const char *key,
                                    const char *value) {
-    const Reading *reading = context;
+    Reading *reading = context;
     char name[128];
     size_t size = 0;
     for (; key[size] && size < sizeof name; size++) {
@@ -57,14 +58,21 @@ static enum MHD_Result read_header(void *context, enum MHD_ValueKind kind, const
     routes_set_fact(reading->warden, reading->request,
                     kind == MHD_HEADER_KIND ? "header." : "cookie.", (Str){name, size},
                     str_from(value));
+    if (kind == MHD_HEADER_KIND) {
+        buffer_printf(&reading->headers, "%.*s: %s\n", (int)size, name, value ? value : "");
+    }
     return MHD_YES;
 }
 
 static json_t *read_request(Warden *warden, struct MHD_Connection *connection, const char *method,
                             const Upload *upload) {
-    Reading reading = {warden, routes_new_request(warden, method, buffer_str(&upload->target))};
+    Reading reading = {warden,
+                       .request = routes_new_request(warden, method, buffer_str(&upload->target))};
     (void)MHD_get_connection_values(connection, MHD_HEADER_KIND, read_header, &reading);
     (void)MHD_get_connection_values(connection, MHD_COOKIE_KIND, read_header, &reading);
+    warden_require(warden, !reading.headers.failed, "cannot serve a request");
+    routes_set_fact(warden, reading.request, "", STR("headers"), buffer_str(&reading.headers));
+    buffer_free(&reading.headers);
     char *password = NULL;
     char *user = MHD_basic_auth_get_username_password(connection, &password);
     routes_set_fact(warden, reading.request, "", STR("user"), str_from(user));
