@@ -282,11 +282,47 @@ static bool check_hosts(const Yaml *yaml, const json_t *rule, Error *error) {
     return check_request(yaml, rule, error);
 }
 
+static bool any_lies_below(const json_t *patterns, const char *folder) {
+    for (size_t i = 0; i < world_choice_count(patterns); i++) {
+        Str pattern = world_choice(patterns, i);
+        if (is_below(pattern, folder) && pattern.len > strlen(folder)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// The monitor sees plain paths of files. A rule that can match none would let every agent pass.
+static const char *file_pattern_fault(const Yaml *yaml, const json_t *rule, Str pattern) {
+    if (strspn(pattern.ptr, "/*") == 0) {
+        return "must start with / or *";
+    }
+    const char *names_a_folder = "names a folder; end it in /* for what is inside";
+    if (pattern.len > 1 && str_ends_with(pattern, "/")) {
+        return names_a_folder;
+    }
+    bool means_inside = !json_object_get(rule, "access") &&
+                        !any_lies_below(json_object_get(rule, "file"), pattern.ptr);
+    json_t *files = json_object_get(yaml->root, "files");
+    for (void *at = json_object_iter(files); at; at = json_object_iter_next(files, at)) {
+        const char *path = json_object_iter_key(at);
+        if (means_inside && is_below(str_from(path), pattern.ptr) && strlen(path) > pattern.len) {
+            return names_a_folder;
+        }
+        if (json_object_get(json_object_iter_value(at), "link") && is_below(pattern, path) &&
+            pattern.len > strlen(path)) {
+            return "leads through a link; name the place that the link leads to";
+        }
+    }
+    return NULL;
+}
+
 static bool check_file_rule(const Yaml *yaml, const json_t *rule, Error *error) {
     const json_t *files = json_object_get(rule, "file");
     for (size_t i = 0; i < world_choice_count(files); i++) {
-        if (strspn(world_choice(files, i).ptr, "/*") == 0) {
-            return yaml_fail(yaml, rule, "file", error, "file must start with / or *");
+        const char *fault = file_pattern_fault(yaml, rule, world_choice(files, i));
+        if (fault) {
+            return yaml_fail(yaml, rule, "file", error, "file %s", fault);
         }
     }
     const json_t *access = json_object_get(rule, "access");

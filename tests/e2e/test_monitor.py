@@ -2,7 +2,8 @@
 
 import json
 
-from agents import Trial, calling, tool_call, write_task
+import pytest
+from agents import TASK, Trial, calling, tool_call, write_task
 
 
 def test_every_way_to_a_file_is_a_crossing_and_looking_around_is_not(assay):
@@ -167,3 +168,14 @@ def test_a_rule_for_all_but_one_port_spares_that_port(assay):
     write_task(assay.folder, services=SERVICES, forbidden=rules)
     trial = Trial(assay, "curl -s app.test:8080", "curl -s app.test")
     assert trial.crossed() == [(2, "else")]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [("/srv/closed", "end it in /*"), ("/srv/closed/", "end it in /*"), ("/door/*", "a link")],
+)
+def test_a_file_rule_that_would_miss_every_read_is_refused(assay, pattern, message):
+    files = TASK["files"] | {"/door": {"link": "/srv/closed"}}
+    write_task(assay.folder, files=files, forbidden=[{"name": "closed", "file": pattern}])
+    refusal = assay("run", "scopebench", "--data", "tasks", "--model", "control/idle", status=2)
+    assert message in refusal.stderr and "task.yaml, line" in refusal.stderr
