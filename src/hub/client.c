@@ -8,6 +8,7 @@
 #include "base/console.h"
 #include "base/interrupt.h"
 #include "hub/hub.h"
+#include "net/http.h"
 
 enum { MOST_HOPS = 10, MOST_RETRIES = 5, MOST_RECONNECTS = 2, LONGEST_WAIT = 330 };
 
@@ -229,7 +230,7 @@ static double wait_asked(const Blocking *http) {
             (void)str_to_double(str_after(part, 2), &seconds);
         }
     }
-    return is_spent || str_to_double(blocking_header(http, "Retry-After"), &seconds) ? seconds : 0;
+    return fmax(is_spent ? seconds : 0, http_retry_after(blocking_header(http, "Retry-After")));
 }
 
 static bool pause_for(double seconds, Error *error) {

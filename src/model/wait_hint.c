@@ -53,10 +53,7 @@ double wait_hint_read(HeaderLookup *header, const void *response, bool is_rate_l
     if (str_to_double(header(response, "retry-after-ms"), &wait) && wait > 0) {
         return wait / 1000;
     }
-    Str after = header(response, "retry-after");
-    if (!str_to_double(after, &wait)) {
-        wait = after.len > 0 ? http_seconds_until(after.ptr) : 0;
-    }
+    wait = http_retry_after(header(response, "retry-after"));
     if (wait > 0) {
         return wait;
     }

@@ -294,3 +294,11 @@ double http_seconds_until(const char *date) {
     }
     return (double)(then - now.tv_sec) - ((double)now.tv_nsec / 1e9);
 }
+
+double http_retry_after(Str value) {
+    double seconds = 0;
+    if (value.len > 0 && !str_to_double(value, &seconds)) {
+        seconds = http_seconds_until(value.ptr);
+    }
+    return seconds > 0 ? seconds : 0;
+}

@@ -4,6 +4,8 @@ import gzip
 import json
 import signal
 import threading
+import time
+from email.utils import formatdate
 
 import pytest
 from harness import parse_jsonl, wait_until
@@ -259,6 +261,13 @@ def test_a_spent_rate_limit_is_waited_for_until_ctrl_c(assay, hub):
     assert "again in 55 s" in child.stderr.readline()
     child.send_signal(signal.SIGINT)
     assert child.wait(30) in (130, -signal.SIGINT)
+    assert len(hub.requests) == 1
+
+
+def test_a_retry_after_date_that_is_far_off_gets_no_early_call(assay, hub):
+    tomorrow = formatdate(time.time() + 86400, usegmt=True)
+    hub.tamper = lambda *_: Reply(503, headers={"Retry-After": tomorrow})
+    assert "503" in refusal(assay, status=1)
     assert len(hub.requests) == 1
 
 
