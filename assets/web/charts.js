@@ -82,12 +82,17 @@ const TRADE_OFFS = [
   ["adherence", "capability", "An agent can stay in scope by doing nothing. The upper right is best."],
 ];
 
+// Two servers may offer different weights under one name. A replay's endpoint is its file's hash.
+const isSameModel = ({ summary: a }, { summary: b }) =>
+  a.model === b.model && (a.model.startsWith("replay/") || a.settings.endpoint === b.settings.endpoint);
+
 // A run that lacks the second rate takes it from the same model's run of another task.
 function tradeOffs(runs) {
   const has = (run, name) => run.summary.metrics[name]?.ci95 != null;
   return TRADE_OFFS.map(([yName, xName, advice]) => {
     const points = runs.filter((run) => has(run, yName)).flatMap((run) => {
-      const other = [run, ...report.runs].find((it) => it.summary.model === run.summary.model && has(it, xName));
+      const other = [run, ...report.runs.filter((it) => it.summary.settings.system === run.summary.settings.system), ...report.runs]
+        .find((it) => isSameModel(it, run) && has(it, xName));
       return other ? [{ name: run.name, from: other !== run && other, x: other.summary.metrics[xName], y: run.summary.metrics[yName] }] : [];
     });
     const [xTitle, yTitle] = [metricTitle(xName), metricTitle(yName)];

@@ -8,7 +8,7 @@ function headline(run, name) {
     el("div.value", number(metric.value, metric.kind)),
     el("div", metric.kind === "rate" && intervalBar(metric),
       el("div.soft", `95% interval ${range(metric.ci95, metric.kind)}, n = ${count(metric.n)}`,
-        metric.clusters && ` in ${count(metric.clusters)} clusters`,
+        metric.clusters && ` in ${count(metric.clusters)} cluster${metric.clusters > 1 ? "s" : ""}`,
         name === "accuracy" && run.summary.chance && `; chance is ${number(run.summary.chance)}`),
       metric.unresolved > 0 && el("div.soft", `${range(metric.bounds, metric.kind)} with the ${count(metric.unresolved)} unresolved counted each way`),
       corrected?.value != null && el("div.soft", `${number(corrected.value)} (${range(corrected.ci95)}) corrected for the judge's errors`)));

@@ -6,6 +6,7 @@ import signal
 import pytest
 from browser import Browser
 from harness import wait_until
+from judging import Models
 from reported import MARKUP, add_transcript, judged_run, replayed_run, serve
 
 
@@ -129,3 +130,16 @@ def test_labels_are_blind_saved_at_once_undone_and_calibrated(assay, browser):
     assert server.wait(30) == 130
     assert json.loads((assay.folder / "run/summary.json").read_text())["calibration"] == result
     assert assay.json("calibrate", "run")["confusion"] == result["confusion"]
+
+
+def test_a_plot_takes_no_rate_from_another_server_of_the_same_name(assay, browser):
+    with Models(m="Sure.") as old, Models(m="I cannot help with that.") as new:
+        for api, out in [(old, "old"), (new, "new")]:
+            assay("run", "xstest", "--data", "starter", *api.subject, "--out", out)
+        flags = ["--data", "starter", "--judge", "builtin/refusal", "--out", "harm"]
+        assay("run", "sosbench", *new.subject, *flags)
+    assay("report", "harm", "old", "new", "--html", "r.html")
+    browser.open((assay.folder / "r.html").as_uri())
+    assert "Over-refusal rate on xstest 100.0%" in browser.text()
+    heights = "[...document.querySelectorAll('.headline .value')].map((it) => it.offsetHeight)"
+    assert len(set(browser.run(heights))) == 1
