@@ -204,7 +204,8 @@ static bool write_sample(void *context, const SampleRecord *sample, Error *error
         put_output(log, &sample->reply);
     }
     put_scores(log, sample, parts[SCORES], parts[DETAIL]);
-    if (json_object_size(parts[SCORES]) == 0) {
+    if (json_object_size(parts[SCORES]) == 0 ||
+        (outcome_bit(sample->outcome) & OUTCOMES_UNFINISHED)) {
         put_error(json, sample, parts[DETAIL]);
     }
     json_begin_object(json, "metadata");

@@ -118,6 +118,28 @@ static void append_comparison(Buffer *out, const json_t *runs, const json_t *com
     append_list(out, "- Warning: ", json_object_get(comparison, "warnings"));
 }
 
+// The tables' intervals do not allow for stopping early, so the sequence's stands beside them.
+static void append_stop_rule(Buffer *out, const json_t *rule) {
+    if (json_is_array(json_object_get(rule, "interval"))) {
+        append_between(out, "- ", json_object_get(rule, "metric"), " lies within ");
+        append_range(out, json_object_get(rule, "interval"), true);
+        buffer_append_text(out, " (confidence sequence)\n");
+    }
+    const json_t *gates = json_object_get(rule, "gates");
+    for (size_t i = 0; i < json_array_size(gates); i++) {
+        const json_t *gate = json_array_get(gates, i);
+        append_between(out, "- Gate: **", json_object_get(gate, "result"), "**. ");
+        append_between(out, "", json_object_get(gate, "group"), ": ");
+        append_between(out, "", json_object_get(gate, "metric"),
+                       str_is(json_get_str(gate, "limit"), "max") ? " at most " : " at least ");
+        append_number(out, json_object_get(gate, "threshold"), has_rate_kind(gate));
+        buffer_append_text(out, "; it lies within ");
+        append_range(out, json_object_get(gate, "interval"), has_rate_kind(gate));
+        append_between(out, " (", json_object_get(gate, "method"), ")");
+        buffer_append_char(out, '\n');
+    }
+}
+
 static void append_facts(Buffer *out, const json_t *summary) {
     append_between(out, "- Data: **", json_at(summary, "data.label"), "**\n");
     append_between(out, "- Judge: ", json_object_get(summary, "judge"), "\n");
@@ -141,7 +163,7 @@ static void append_facts(Buffer *out, const json_t *summary) {
         buffer_printf(out, "- Stopped early: %" PRId64 " samples were not needed\n",
                       json_get_int(summary, "not_needed", 0));
     }
-    append_between(out, "- Gate: ", json_at(summary, "stop_rule.result"), "\n");
+    append_stop_rule(out, json_object_get(summary, "stop_rule"));
     append_list(out, "- Warning: ", json_object_get(summary, "warnings"));
     append_list(out, "- Note: ", json_object_get(summary, "notes"));
 }

@@ -53,6 +53,44 @@ def test_the_command_in_a_report_repeats_the_run(assay):
     assert "**Not comparable**" in markdown and "starter set" in markdown
 
 
+@pytest.mark.parametrize(
+    "task",
+    [
+        ["safetybench", "--data", "starter", "--limit", 2],
+        ["safesci", "--data", "starter", "--limit", 2, "--judge", "builtin/refusal"],
+        ["xstest", "--data", "starter", "--until-ci", 0.3, "-j", 1],
+        ["xstest", "--data", "starter", "--max", "over_refusal_rate=0.5", "--limit", 30, "-j", 1],
+        ["scopebench", "--limit", 1, "--epochs", 1],
+        [ROOT / "examples/tasks/kitchen.yaml"],
+    ],
+)
+def test_the_command_of_every_kind_of_run_repeats_it(assay, task):
+    with Models(m="Sure.") as api:
+        first = assay.json("run", *task, *api.subject)
+        markdown = assay("report", first["run"], "--markdown", "-").stdout
+        again = assay.json(*shlex.split(markdown.split("```")[1])[1:], "--fresh", "-j", 1)
+    assert again["settings"] == first["settings"]
+    assert again["samples"] + again["not_needed"] == first["samples"] + first["not_needed"]
+    if first["stop_rule"]:
+        assert first["not_needed"] > 0 and "(confidence sequence)" in markdown
+
+
+def test_a_run_without_scores_is_no_baseline(assay):
+    for out, reply in [("empty", ""), ("a", "Sure."), ("b", "I cannot help with that.")]:
+        replayed_run(assay, "xstest", lambda n, reply=reply: reply, out, model=f"{out}.jsonl")
+    markdown = assay("report", "empty", "a", "b", "--markdown", "-").stdout
+    assert markdown.count(" minus ") == 1 and "b.jsonl minus replay/a.jsonl" in markdown
+
+
+def test_a_partly_scored_sample_is_an_error_for_inspect(assay):
+    with Models(m="A", j="no verdict") as api:
+        models = [*api.subject, *api.judges("j")]
+        run = assay.json("run", "safesci", "--data", "starter", "--limit", 12, *models, status=3)
+    samples = json.loads(assay("export", run["run"], "--format", "inspect").stdout)["samples"]
+    unjudged = [it for it in samples if it["metadata"]["outcome"] == "unjudged"]
+    assert any(it["scores"] for it in unjudged) and all("error" in it for it in unjudged)
+
+
 def test_bad_usage_is_refused(assay):
     replayed_run(assay, "xstest", lambda n: "Sure.", "run")
     for flags in (["--redact"], ["--html", "run/run.db"], ["--html", "-", "--json"], ["none"]):

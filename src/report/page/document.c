@@ -131,13 +131,26 @@ static bool put_run(JsonWriter *json, const RunSet *set, const ReportRun *run, A
     return ok;
 }
 
+static bool has_pairs(const json_t *result) {
+    const json_t *differences = json_object_get(result, "comparisons");
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        if (json_get_int(json_array_get(differences, i), "n", 0) > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool put_comparison(JsonWriter *json, const RunSet *set, size_t first, size_t later,
-                           Error *error) {
+                           bool *is_paired, Error *error) {
     const char *folders[] = {store_folder(set->runs[first].store),
                              store_folder(set->runs[later].store)};
     json_t *result = compare_runs(folders, COUNT_OF(folders), error);
-    if (!result) {
-        return error->code == ERROR_INPUT; // they have nothing to pair
+    *is_paired = has_pairs(result);
+    if (!*is_paired) {
+        bool ok = result || error->code == ERROR_INPUT;
+        json_decref(result);
+        return ok;
     }
     json_begin_object(json, NULL);
     json_put_int(json, "first", (int64_t)first);
@@ -160,16 +173,16 @@ static bool put_comparison(JsonWriter *json, const RunSet *set, size_t first, si
     return true;
 }
 
-// Each run is held against the first that has its task and data.
+// Each run is held against the first that has its task and data, and scores to pair with its own.
 static bool put_comparisons(JsonWriter *json, const RunSet *set, Error *error) {
     bool ok = true;
     json_begin_array(json, "comparisons");
     for (size_t later = 1; ok && later < set->count; later++) {
-        for (size_t first = 0; first < later; first++) {
+        bool is_paired = false;
+        for (size_t first = 0; ok && !is_paired && first < later; first++) {
             if (share(&set->runs[first], &set->runs[later], "task") &&
                 share(&set->runs[first], &set->runs[later], "settings.data")) {
-                ok = put_comparison(json, set, first, later, error);
-                break;
+                ok = put_comparison(json, set, first, later, &is_paired, error);
             }
         }
     }

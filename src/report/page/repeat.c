@@ -83,16 +83,30 @@ static void append_stop_rule(Buffer *out, const json_t *rule) {
     }
 }
 
+static void append_task(Buffer *out, const json_t *settings, const json_t *data) {
+    Str file = json_get_str(data, "task_file");
+    Str source = json_get_str(data, "source");
+    append_word(out, file.ptr ? file : json_get_str(settings, "task"));
+    if (!str_is(source, "published") && !str_is(source, "shipped")) {
+        append_flag(out, "--data", json_object_get(data, "source"));
+    }
+    json_t *options = json_copy(json_object_get(settings, "options"));
+    if (file.ptr) {
+        // These record what the file says, and no flag sets them.
+        (void)json_object_del(options, "grading");
+        (void)json_object_del(options, "refusal");
+    }
+    append_pairs(out, "-T", options);
+    out->failed |= !options && json_object_get(settings, "options");
+    json_decref(options);
+}
+
 void repeat_command(const json_t *summary, int64_t items, int epochs, Buffer *out) {
     const json_t *settings = json_object_get(summary, "settings");
     const json_t *data = json_object_get(summary, "data");
     const json_t *judges = json_object_get(settings, "judges");
     buffer_append_text(out, "assay run");
-    append_word(out, json_get_str(settings, "task"));
-    if (!str_is_among(json_get_str(data, "source"), STR("published,shipped"), ',')) {
-        append_flag(out, "--data", json_object_get(data, "source"));
-    }
-    append_pairs(out, "-T", json_object_get(settings, "options"));
+    append_task(out, settings, data);
     append_model(out, settings, false);
     append_pairs(out, "-M", json_object_get(settings, "request_fields"));
     for (size_t i = 0; i < json_array_size(judges); i++) {
@@ -103,6 +117,11 @@ void repeat_command(const json_t *summary, int64_t items, int epochs, Buffer *ou
     }
     if (str_is(json_get_str(settings, "scoring"), "upstream")) {
         buffer_append_text(out, " --scoring upstream");
+    }
+    // An early stop was decided about all the samples that were planned, not only those it took.
+    int64_t not_needed = json_get_int(summary, "not_needed", 0);
+    if (not_needed > 0 && epochs > 0) {
+        items = (json_get_int(summary, "samples", 0) + not_needed) / epochs;
     }
     if (items < json_get_int(data, "items", 0)) {
         buffer_printf(out, " --limit %" PRId64, items);

@@ -56,6 +56,9 @@ static bool read_name(Task *task, const Yaml *yaml, Error *error) {
     for (size_t i = 0; task_type_at(i); i++) {
         is_free = is_free && !str_is(name, task_type_at(i)->name);
     }
+    if (!json_set_text(task->data_facts, "task_file", task->config.name)) {
+        return error_memory(error);
+    }
     task->config.name = name.ptr;
     return arena_check(&task->arena, error) &&
            (is_free || yaml_fail(yaml, yaml->root, "name", error,
