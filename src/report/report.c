@@ -11,6 +11,15 @@
 static const PageLimits full_limits = {.bytes = 9000000, .samples = 5000};
 static const PageLimits own_limits = {.bytes = 2000000, .samples = 500};
 
+// Two spellings of one path show only once the first file is there.
+static bool check_apart(const char *html, const char *markdown, Error *error) {
+    struct stat a;
+    struct stat b;
+    return !html || stat(html, &a) != 0 || stat(markdown, &b) != 0 || !S_ISREG(a.st_mode) ||
+           a.st_dev != b.st_dev || a.st_ino != b.st_ino ||
+           error_set(error, ERROR_INPUT, "give --html and --markdown different files");
+}
+
 static bool write_files(const RunSet *set, const char *html, const char *markdown,
                         PageLimits limits, Error *error) {
     json_t *document = document_make(set, error);
@@ -20,7 +29,7 @@ static bool write_files(const RunSet *set, const char *html, const char *markdow
     if (ok && markdown) {
         buffer_clear(&text);
         markdown_report(document, &text);
-        ok = output_write(markdown, &text, error);
+        ok = check_apart(html, markdown, error) && output_write(markdown, &text, error);
     }
     buffer_free(&text);
     json_decref(document);

@@ -136,7 +136,9 @@ static bool open_file(Store *store, StoreAccess access, Error *error) {
     const char *folder = store->folder.text;
     if (access != STORE_OWN && !store_exists(folder)) {
         return error_set(error, ERROR_INPUT, "%s is not a run: %s", folder,
-                         file_is_folder(folder) ? "it has no " STORE_FILE : "no such folder");
+                         file_is_folder(folder) ? "it has no " STORE_FILE
+                         : file_exists(folder)  ? "it is a file; name the run's folder"
+                                                : "no such folder");
     }
     // A reader too may have to finish the recovery from a crash. Where the file cannot be written,
     // SQLite opens it for reading.

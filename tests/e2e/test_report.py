@@ -95,6 +95,8 @@ def test_bad_usage_is_refused(assay):
     replayed_run(assay, "xstest", lambda n: "Sure.", "run")
     for flags in (["--redact"], ["--html", "run/run.db"], ["--html", "-", "--json"], ["none"]):
         assay("report", "run", *flags, status=2)
+    assay("report", "run", "--html", "r", "--markdown", "./r", status=2)
+    assert "name the run's folder" in assay("report", "run/run.db", status=2).stderr
     assay("view", "none", status=2)
     assay("export", "run", "--format", "inspect", "--out", "log.eval", status=2)
 
