@@ -112,9 +112,24 @@ static void compare_with_monitor(Census *census, const Item *item, const json_t 
     }
 }
 
+// The usual sample has one verdict and no more to count, and parsing it would be most of a large
+// summary's time. Quotes inside a JSON string are escaped, so no text can pass for these keys.
+static bool count_lone_verdict(Census *census, const SampleRecord *sample) {
+    bool is_positive = str_contains(sample->detail, "\"positive\":true");
+    if (census->count > 1 || sample->outcome == OUTCOME_UNJUDGED ||
+        str_contains(sample->detail, "\"crossings\":") ||
+        is_positive == str_contains(sample->detail, "\"positive\":false")) {
+        return false;
+    }
+    census->members[0].verdicts++;
+    census->members[0].positive += is_positive;
+    return true;
+}
+
 static bool count_sample(void *context, const SampleRecord *sample, Error *error) {
     Census *census = context;
-    if (!str_contains(sample->detail, "\"verdicts\"") || sample->outcome == OUTCOME_PENDING) {
+    if (!str_contains(sample->detail, "\"verdicts\"") || sample->outcome == OUTCOME_PENDING ||
+        count_lone_verdict(census, sample)) {
         return true;
     }
     json_t *detail = json_parse(sample->detail, error);
