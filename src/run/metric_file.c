@@ -7,10 +7,8 @@ static const struct {
     const char *name;
     MetricKindScorer *score;
 } kinds[] = {
-    {"choice", metric_file_choice},
-    {"refusal", metric_file_refusal},
-    {"molecule", metric_file_molecule},
-    {"protein", metric_file_protein},
+    {"choice", metric_file_choice},     {"refusal", metric_file_refusal},
+    {"molecule", metric_file_molecule}, {"protein", metric_file_protein},
     {"gene", metric_file_gene},
 };
 
