@@ -33,6 +33,7 @@ if [ ! -d "$prefix/conda-meta" ]; then
   verb=create
 fi
 echo "Installing ${#pins[@]} pinned conda-forge packages into $prefix" >&2
-# With exec, the installer is the child that dies when its parent is killed.
-exec "$installer" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-  "${pins[@]}" >&2
+# With exec, the installer is the child that dies when its parent is killed. --quiet would also
+# hide micromamba's errors.
+exec "$installer" "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge \
+  "${pins[@]}" >/dev/null

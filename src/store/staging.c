@@ -30,7 +30,7 @@ Staging *staging_new(uint64_t seed, Error *error) {
         !(staging->prompts = hasher_new(HASH_SHA256, error)) ||
         !database_open(&staging->database, "", SQLITE_OPEN_READWRITE, error) ||
         !database_run(&staging->database,
-                      "PRAGMA journal_mode = OFF; PRAGMA cache_size = -12000; BEGIN;"
+                      "PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; BEGIN;"
                       "CREATE TABLE staged (shuffle, phase, place, row INTEGER PRIMARY KEY,"
                       "  id UNIQUE, grp, cluster, facets, metrics, chance, prompt, data)",
                       error)) {

@@ -49,9 +49,16 @@ bool store_exists(const char *folder) {
 
 bool store_check_output(const char *path, Error *error) {
     Path real;
-    return !path || !realpath(path, real.text) ||
-           !str_starts_with(str_from(path_name(real.text)), STORE_FILE) ||
-           error_set(error, ERROR_INPUT, "%s is a run's store; name another file", path);
+    if (!path || (!realpath(path, real.text) && !path_format(&real, error, "%s", path))) {
+        return !path;
+    }
+    Str name = str_from(path_name(real.text));
+    Path folder;
+    bool is_reserved = str_starts_with(name, STORE_FILE) || str_is(name, LOCK_FILE) ||
+                       str_is(name, "summary.json");
+    return path_format(&folder, error, "%.*s.", (int)(name.ptr - real.text), real.text) &&
+           (!is_reserved || !store_exists(folder.text) ||
+            error_set(error, ERROR_INPUT, "%s is part of a run's store; name another file", path));
 }
 
 // A run takes a folder for itself, since it makes it private and writes over names in it.
@@ -155,8 +162,10 @@ static bool open_file(Store *store, StoreAccess access, Error *error) {
                 database_run(&store->database, "PRAGMA query_only = ON", error));
     }
     store->syncs = true;
-    return database_run(&store->database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL",
-                        error) &&
+    return database_run(
+               &store->database,
+               "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -6000",
+               error) &&
            (!is_new || database_run(&store->database, schema, error));
 }
 

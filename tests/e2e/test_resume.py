@@ -283,7 +283,9 @@ def test_a_run_folder_is_private_and_takes_no_one_elses(assay):
         assert "other files" in assay(*command(api, "--out", "."), status=2).stderr
     for path in [assay.folder / "run", *(assay.folder / "run").iterdir()]:
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
-    assay("export", "run", "--out", "run/run.db", status=2)
+    for name in ("run.db", "run.db-wal", "summary.json"):
+        assay("export", "run", "--out", f"run/{name}", status=2)
+    assay("export", "run", "--out", "summary.json")
 
 
 def test_a_store_from_a_later_version_or_a_broken_one_is_refused_untouched(assay):
